@@ -1,0 +1,1 @@
+"""Enhancer contacts, hub enhancers, tissue enhancers and the genes behind GWAS hits."""

@@ -1,0 +1,1 @@
+"""Enhancer-enhancer contacts: pairs, models, validation and hubs."""

@@ -1,0 +1,40 @@
+"""From a pair's prior odds and the loops that hold it, to the probability that it is a real contact."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logsumexp
+
+
+def posterior_log_odds(prior: np.ndarray, bag: np.ndarray, member: np.ndarray, other_causes: float = 0.0) -> np.ndarray:
+    """Bayes's rule for bags that each hold a real pair: a loop counts for more the weaker a pair's rivals are.
+
+    `prior` is each pair's log-odds; `bag` and `member` list the memberships. `other_causes` is a further
+    rival in every bag, as an expected number of contacts.
+    """
+    hazard = np.logaddexp(0, prior)[member]
+    rivals = (np.bincount(bag, hazard)[bag] - hazard).clip(1e-12) + other_causes
+    return prior - np.bincount(member, np.log(-np.expm1(-rivals)), len(prior))
+
+
+def fine_map(prior: np.ndarray, rule: np.ndarray, bag: np.ndarray, member: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The probability of each wanted pair.
+
+    Wide anchors teach the prior little about which enhancer within them is at work, so the ranking adds
+    `rule`, the window's own activity over distance, and allows that something other than an enhancer pair
+    made the loop. The ranking is then scaled to agree, on average, with the plain posterior.
+    """
+    if not len(wanted):
+        return np.zeros(0)
+    sharpened = prior + rule - logsumexp(prior + rule) + logsumexp(prior)
+    typical_bag = float(np.median(np.bincount(bag, np.logaddexp(0, prior)[member])[np.unique(bag)]))
+    ranking = posterior_log_odds(sharpened, bag, member, typical_bag)[wanted]
+    target = expit(posterior_log_odds(prior, bag, member)[wanted])
+
+    def cross_entropy(line: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds = line[0] * ranking + line[1]
+        error = expit(log_odds) - target
+        loss = np.mean(np.logaddexp(0, log_odds) - target * log_odds)
+        return loss, np.array([np.mean(error * ranking), np.mean(error)])
+
+    slope, intercept = minimize(cross_entropy, [1.0, 0.0], jac=True, bounds=[(0.1, 2), (None, None)]).x
+    return expit(slope * ranking + intercept)

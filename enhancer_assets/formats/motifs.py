@@ -1,0 +1,78 @@
+"""Motifs in JASPAR, MEME or TRANSFAC form, as matrices of probabilities."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+import numpy as np
+import polars as pl
+
+from enhancer_assets.errors import InputError
+from enhancer_assets.formats import text
+from enhancer_assets.formats.parsed import InputFile, Parsed
+
+MAX_WIDTH = 100
+MOTIF = pl.Schema({"motif_id": pl.String, "tf": pl.String, "family": pl.String, "matrix": pl.List(pl.List(pl.Float64))})
+Motif = tuple[str, str, str, np.ndarray]  # id, TF, family, and `(width, 4)` counts or probabilities
+
+
+def motif_table(motifs: Iterable[Motif]) -> pl.DataFrame:
+    rows = []
+    for motif_id, tf, family, counts in motifs:
+        if counts.ndim != 2 or counts.shape[1] != 4 or not 0 < len(counts) <= MAX_WIDTH or counts.min() < 0:
+            raise InputError(f"motif {motif_id} is not 1 to {MAX_WIDTH} positions of counts for A, C, G and T.")
+        counts = np.where(counts.sum(axis=1, keepdims=True) > 0, counts, 1.0)
+        rows.append((motif_id, tf, family, (counts / counts.sum(axis=1, keepdims=True)).tolist()))
+    return pl.DataFrame(rows, MOTIF, orient="row")
+
+
+def counts_of(motif: object) -> np.ndarray:
+    """A Biopython motif's `(width, 4)` counts."""
+    return np.array([vars(motif)["counts"][base] for base in "ACGT"], float).T
+
+
+def read_motifs(file: InputFile) -> Parsed:
+    from Bio import motifs
+
+    content = "\n".join(line.strip() for _, line in text.lines(file.path)) + "\n"
+    detected = "meme" if re.search(r"^MOTIF\s", content, re.M) else "transfac" if re.search(r"^P[0O]\s", content, re.M) else "jaspar"
+    kind = file.format("meme", "transfac", "jaspar") or detected
+    try:
+        if kind == "meme":
+            found = list(_meme(content))
+        elif kind == "transfac":
+            parsed = motifs.parse(io.StringIO(content), "transfac", strict=False)
+            names = [(m.get("AC") or m["ID"], m.get("NA") or m.get("ID") or m["AC"]) for m in parsed]
+            found = [(key, tf, tf, counts_of(m)) for (key, tf), m in zip(names, parsed, strict=True)]
+        else:
+            parsed = motifs.parse(io.StringIO(content), "jaspar")
+            found = [(m.matrix_id, m.name, m.name, counts_of(m)) for m in parsed]
+    except InputError:
+        raise
+    except Exception as error:  # Biopython raises the base class
+        raise InputError(f"it cannot be read as {kind.upper()} motifs ({error}).") from None
+    if not found:
+        raise InputError("it holds no motifs in JASPAR, MEME or TRANSFAC form.")
+    return Parsed(f"{kind.upper()} motifs", motif_table(found))
+
+
+def _meme(content: str) -> Iterator[Motif]:
+    """Biopython's MEME reader drops the TF's name and rounds probabilities to counts."""
+    for record in re.split(r"^MOTIF\s+", content, flags=re.M)[1:]:
+        names = record.split("\n", 1)[0].split()
+        heading, *body = record.split("letter-probability matrix")[1].split("\n")
+        rows = [line.split() for line in takewhile(lambda line: re.match(r"[\d.]", line), filter(None, body))]
+        if (width := re.search(r"\bw=\s*(\d+)", heading)) and int(width[1]) != len(rows):
+            raise InputError(f"motif {names[0]} has {len(rows)} of its {width[1]} rows, so the file is truncated.")
+        tf = names[min(1, len(names) - 1)]
+        yield names[0], tf, tf, np.array(rows, float)
+
+
+def write_meme(motifs: Iterable[tuple[str, int, list[list[float]]]]) -> str:
+    """Motifs given as a name, a number of sites and a matrix."""
+    parts = ["MEME version 4\n\nALPHABET= ACGT\n\nstrands: + -\n\nBackground letter frequencies\nA 0.25 C 0.25 G 0.25 T 0.25\n"]
+    for name, sites, matrix in motifs:
+        parts.append(f"MOTIF {name}\nletter-probability matrix: alength= 4 w= {len(matrix)} nsites= {sites} E= 0")
+        parts.append("".join(" ".join(f"{share:.6f}" for share in row) + "\n" for row in matrix))
+    return "\n".join(parts)

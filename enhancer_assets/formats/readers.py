@@ -1,0 +1,44 @@
+"""The reader for each kind of file that a study can name."""
+
+from collections.abc import Callable
+
+from enhancer_assets.formats import bed, bigwig, experiments, expression, genes, genotypes, hits, ld_tables, loops, matrices, motifs, vista
+from enhancer_assets.formats.parsed import InputFile, Parsed
+
+
+def _read_contacts(file: InputFile) -> Parsed:
+    return matrices.read_matrix(file) if matrices.is_matrix(file) else loops.read_loops(file)
+
+
+def _read_track(file: InputFile) -> Parsed:
+    return bigwig.read_bigwig(file) if bigwig.is_bigwig(file.path) else bed.read_peaks(file)
+
+
+def _read_ld(file: InputFile) -> Parsed:
+    file.format("plink", "plink2", "vcf", "ld", "snap", "ldproxy")
+    if "genotypes" in file.companions:
+        return genotypes.read_plink(file)
+    return genotypes.read_vcf(file) if genotypes.is_vcf(file.path) else ld_tables.read_ld_table(file)
+
+
+READERS: dict[str, Callable[[InputFile], Parsed]] = {
+    "enhancers": bed.read_enhancers,
+    "experiments": experiments.read_experiments,
+    "expression": expression.read_expression,
+    "gene_sets": expression.read_gene_sets,
+    "genes": genes.read_genes,
+    "hits": hits.read_hits,
+    "ld": _read_ld,
+    "loops": _read_contacts,
+    "motifs": motifs.read_motifs,
+    "pairs_to_score": loops.read_pairs_to_score,
+    "regions": bed.read_regions,
+    "regions_to_score": hits.read_regions_to_score,
+    "samples": genotypes.read_samples,
+    "track": _read_track,
+    "validated": vista.read_validated,
+}
+
+
+def read(file: InputFile) -> Parsed:
+    return READERS[file.source.kind](file).mostly_kept()

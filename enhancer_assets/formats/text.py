@@ -1,0 +1,102 @@
+"""A file's text in pieces of whole lines, whatever its compression, within stated limits."""
+
+import codecs
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from gzip import BadGzipFile
+from pathlib import Path
+from typing import IO
+
+from isal import igzip, isal_zlib
+
+from enhancer_assets.errors import InputError
+
+MAX_LINE_BYTES = 1 << 20
+MAX_TEXT_BYTES = 16 << 30
+MAX_COMPRESSION_RATIO = 100  # real tables reach about 30; it binds only past the first piece
+_PIECE_BYTES = 32 << 20
+GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+
+
+@contextmanager
+def decompressed(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        if starts_with(path, ZIP):
+            with zipfile.ZipFile(path) as archive:
+                members = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
+                if len(members) != 1:
+                    raise InputError(f"the archive holds {len(members)} files. Unpack it, and name one.")
+                with archive.open(members[0]) as stream:
+                    yield stream
+        else:
+            # By content, not by name: browsers often unpack a download and keep its .gz.
+            with (igzip.open if starts_with(path, GZIP) else open)(path, "rb") as stream:
+                yield stream
+    except (EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, BadGzipFile) as error:
+        raise InputError(f"it is truncated or damaged ({error}). Fetch or write it again.") from None
+
+
+def _refuse_past_limit(path: Path, unpacked: int) -> None:
+    if unpacked > min(MAX_TEXT_BYTES, max(_PIECE_BYTES, MAX_COMPRESSION_RATIO * path.stat().st_size)):
+        raise InputError(
+            f"it unpacks past the limit of {MAX_TEXT_BYTES >> 30} GB, or of {MAX_COMPRESSION_RATIO} "
+            "times its packed size. Split it, or unpack it yourself."
+        )
+
+
+def refuse_large_archive(path: Path) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            _refuse_past_limit(path, sum(member.file_size for member in archive.infolist()))
+
+
+def blocks(path: Path) -> Iterator[bytes]:
+    """The decompressed bytes, a block at a time."""
+    total = 0
+    with decompressed(path) as stream:
+        while block := stream.read(_PIECE_BYTES):
+            total += len(block)
+            _refuse_past_limit(path, total)
+            yield block
+
+
+def pieces(path: Path) -> Iterator[str]:
+    """The text with `\\n` line ends; only the last piece can lack one."""
+    with_content = False
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True)
+    rest = ""
+    for block in blocks(path):
+        text = rest + decoder.decode(block)
+        if "\0" in text:
+            raise InputError("it is not UTF-8 text (UTF-16, or a binary format). Save it as UTF-8 text.")
+        _refuse_long_lines(text)
+        with_content = with_content or not text.isspace()
+        cut = text.rfind("\n") + 1
+        rest = text[cut:]
+        if cut:
+            yield text[:cut]
+    if rest := rest + decoder.decode(b"", final=True):
+        yield rest
+    if not with_content:
+        raise InputError("it is empty. Fetch or write it again.")
+
+
+def _refuse_long_lines(text: str) -> None:
+    position = 0
+    while position + MAX_LINE_BYTES < len(text):
+        position = text.rfind("\n", position, position + MAX_LINE_BYTES + 1) + 1
+        if not position:
+            raise InputError(f"a line is longer than the limit of {MAX_LINE_BYTES:,} characters. Is it a table?")
+
+
+def lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line with its number, counted from 1."""
+    return enumerate((line for piece in pieces(path) for line in piece.removesuffix("\n").split("\n")), 1)
+
+
+def starts_with(path: Path, *marks: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(8).startswith(marks)

@@ -1,0 +1,1 @@
+"""Intervals, sequence, signal, chromosome names and liftover. Intervals are 0-based and half-open."""

@@ -1,0 +1,1 @@
+"""Motif scanning, matching and enrichment."""

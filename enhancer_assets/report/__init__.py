@@ -1,0 +1,1 @@
+"""Figures, browser tracks and the HTML report."""

@@ -1,0 +1,1 @@
+"""The incremental build, jobs, schedules and executors."""

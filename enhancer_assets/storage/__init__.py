@@ -1,0 +1,1 @@
+"""The results folder: validated files, their versions, and the catalog."""

@@ -1,0 +1,1 @@
+"""Tissue enhancers: training regions, models and their evaluation."""

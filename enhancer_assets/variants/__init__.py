@@ -1,0 +1,1 @@
+"""GWAS seeds, LD, SNP sets, their tests, and target genes."""
