@@ -1,7 +1,7 @@
 """From a pair's prior odds and the loops that hold it, to the probability that it is a real contact."""
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import brentq
 from scipy.special import expit, logsumexp
 
 
@@ -21,20 +21,12 @@ def fine_map(prior: np.ndarray, rule: np.ndarray, bag: np.ndarray, member: np.nd
 
     Wide anchors teach the prior little about which enhancer within them is at work, so the ranking adds
     `rule`, the window's own activity over distance, and allows that something other than an enhancer pair
-    made the loop. The ranking is then scaled to agree, on average, with the plain posterior.
+    made the loop. Its odds are then shifted to expect as many real pairs as the plain posterior does.
     """
     if not len(wanted):
         return np.zeros(0)
     sharpened = prior + rule - logsumexp(prior + rule) + logsumexp(prior)
     typical_bag = float(np.median(np.bincount(bag, np.logaddexp(0, prior)[member])[np.unique(bag)]))
     ranking = posterior_log_odds(sharpened, bag, member, typical_bag)[wanted]
-    target = expit(posterior_log_odds(prior, bag, member)[wanted])
-
-    def cross_entropy(line: np.ndarray) -> tuple[float, np.ndarray]:
-        log_odds = line[0] * ranking + line[1]
-        error = expit(log_odds) - target
-        loss = np.mean(np.logaddexp(0, log_odds) - target * log_odds)
-        return loss, np.array([np.mean(error * ranking), np.mean(error)])
-
-    slope, intercept = minimize(cross_entropy, [1.0, 0.0], jac=True, bounds=[(0.1, 2), (None, None)]).x
-    return expit(slope * ranking + intercept)
+    expected = expit(posterior_log_odds(prior, bag, member)[wanted]).sum()
+    return expit(ranking + brentq(lambda shift: expit(ranking + shift).sum() - expected, -200, 200))

@@ -27,7 +27,7 @@ _TYPICAL_DISTANCE, _SHORTEST_DISTANCE = 200_000, 5_000
 _MOTIF_PENALTY = 0.3
 _LOOP_TASK_WEIGHT = 0.25
 _WEIGHT_DECAY = 0.05
-_SHARPENING = np.array([1.5, -0.5])  # the weights of activity and log distance in fine-mapping
+_SHARPENING = np.array([1.0, -0.75])  # the weights of activity and log distance in fine-mapping
 _CHUNK = 4096
 
 

@@ -54,6 +54,10 @@ def _chosen(samples: list[str], wanted: set[str] | None) -> list[int]:
 class Panel(ABC):
     file: InputFile
 
+    @property
+    def label(self) -> str:
+        return self.file.source.label
+
     @abstractmethod
     def locate(self, hits: pl.DataFrame, slack: int) -> pl.DataFrame:
         """The panel's variants that share an id with one of the hits; `slack` bounds an indexed search."""

@@ -1,13 +1,25 @@
 """LD that another tool has computed: PLINK's `.ld` and `.vcor`, SNAP, and LDproxy."""
 
+from dataclasses import dataclass
+
 import polars as pl
 
 from enhancer_assets.errors import InputError
 from enhancer_assets.formats.delimited import Rows, read_rows
+from enhancer_assets.formats.genotypes import VARIANT
 from enhancer_assets.formats.parsed import InputFile, Parsed
 from enhancer_assets.formats.placing import place_points
 
 _R2 = ("r2", "rsquared", "unphasedr2", "phasedr2")
+
+
+@dataclass(frozen=True)
+class LdTable:
+    label: str
+    rows: pl.DataFrame
+
+    def locate(self, hits: pl.DataFrame, slack: int) -> pl.DataFrame:
+        return self.rows.join(hits.select("snp"), on="snp", how="semi").select(VARIANT.names())
 
 
 def read_ld_table(file: InputFile) -> Parsed:

@@ -11,13 +11,11 @@ from enhancer_assets.genome.intervals import INTERVAL
 from enhancer_assets.genome.liftover import Chain
 
 OUTSIDE = "outside the study's chromosomes"
+DECLARE_ASSEMBLY = 'Declare its assembly, as in { path = "...", assembly = "hg38" }, and give a chain in genome.chains.'
 
 
 def wrong_assembly(evidence: str, genome: Genome) -> InputError:
-    return InputError(
-        f"{evidence}, so it is not on {genome.assembly}. Declare its assembly, as in "
-        '{ path = "...", assembly = "hg38" }, and give a chain in genome.chains.'
-    )
+    return InputError(f"{evidence}, so it is not on {genome.assembly}. {DECLARE_ASSEMBLY}")
 
 
 def check_lengths(lengths: Mapping[str, int], genome: Genome) -> None:

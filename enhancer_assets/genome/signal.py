@@ -13,6 +13,7 @@ from enhancer_assets.errors import InputError
 from enhancer_assets.genome.chromosomes import chromosome_name
 from enhancer_assets.genome.intervals import INTERVAL, by_chromosome, centred, merge
 
+BACKGROUND_WIDTH = 1_000_000
 _READ_BASES = 1 << 22
 _READ_THROUGH_GAP = 20_000  # reading across a shorter gap is cheaper than seeking
 
@@ -120,3 +121,10 @@ def mean_signal_at_scales(replicates: Replicates, regions: pl.DataFrame, widths:
     """`(regions, widths)` means over windows centred on each region, in one pass over each file."""
     windows = pl.concat(centred(regions.select(INTERVAL), width) for width in widths)
     return mean_signal(replicates, windows).reshape(len(widths), regions.height).T
+
+
+def background_signal(track: BigWigTrack, regions: pl.DataFrame) -> np.ndarray:
+    """The mean over the 1 Mb around each region, as far as its chromosome reaches."""
+    length = pl.col("chrom").replace_strict(track.lengths, default=0, return_dtype=pl.Int64)
+    wide = centred(regions, BACKGROUND_WIDTH).with_columns(pl.col("start", "end").clip(0, length))
+    return mean_signal([track], wide)

@@ -28,32 +28,36 @@ def _words(codes: np.ndarray) -> np.ndarray:
 
 
 @intrinsic
-def _keep_best(_: Any, table: Any, word: Any, position: Any, top: Any, at: Any) -> tuple[Any, Any]:
-    """`total = sum(table[g, word[position + 4 * g]] for each g)`; where it beats `top`, updates `top` and `at`.
+def _pool_window(_: Any, table: Any, word: Any, first: Any, stop: Any, top: Any, at: Any) -> tuple[Any, Any]:
+    """Over `p` in `[first, stop)`, puts the greatest `sum(table[g, word[p + 4 * g]])` in `top`, and its `p` in `at`.
 
-    Spelled out in vector instructions: as a loop, Numba compiles it four times slower.
+    Spelled out in vector instructions: Numba compiles the same loops about three times slower.
     """
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        table, word, top, at = (context.make_array(signature.args[i])(context, builder, given[i]) for i in (0, 1, 3, 4))
+        table, word, top, at = (context.make_array(signature.args[i])(context, builder, given[i]) for i in (0, 1, 4, 5))
         floats, integers = (ir.VectorType(kind, _BLOCK) for kind in (ir.FloatType(), ir.IntType(32)))
-        position, number = given[2], given[2].type
+        number, load = given[2].type, builder.load
 
         def vector(array: Any, kind: Any, row: Any) -> Any:
             return builder.gep(builder.bitcast(array.data, kind.as_pointer()), [row], source_etype=kind)
 
-        total = cgutils.alloca_once_value(builder, floats(None))
-        with cgutils.for_range(builder, builder.extract_value(table.shape, 0)) as group:
-            found = builder.load(builder.gep(word.data, [builder.add(position, builder.mul(group.index, number(4)))]))
-            row = builder.add(builder.mul(group.index, number(_WORDS)), builder.zext(found, number))
-            builder.store(builder.fadd(builder.load(total), builder.load(vector(table, floats, row), align=4)), total)
-        here = builder.insert_element(integers(None), builder.trunc(position, integers.element), number(0))
-        top_cell, at_cell = vector(top, floats, number(0)), vector(at, integers, number(0))
-        better = builder.fcmp_ordered(">", builder.load(total), builder.load(top_cell, align=4))
-        for cell, new in ((top_cell, builder.load(total)), (at_cell, builder.shuffle_vector(here, here, integers(None)))):
-            builder.store(builder.select(better, new, builder.load(cell, align=4)), cell, align=4)
+        best, where = (cgutils.alloca_once_value(builder, start) for start in (floats([-np.inf] * _BLOCK), integers(None)))
+        with cgutils.for_range(builder, given[3], given[2]) as position:
+            total = cgutils.alloca_once_value(builder, floats(None))
+            with cgutils.for_range(builder, builder.extract_value(table.shape, 0)) as group:
+                offset = builder.add(position.index, builder.mul(group.index, number(4)))
+                found = builder.zext(load(builder.gep(word.data, [offset])), number)
+                row = builder.add(builder.mul(group.index, number(_WORDS)), found)
+                builder.store(builder.fadd(load(total), load(vector(table, floats, row), align=4)), total)
+            here = builder.insert_element(integers(None), builder.trunc(position.index, integers.element), number(0))
+            better = builder.fcmp_ordered(">", load(total), load(best))
+            builder.store(builder.select(better, load(total), load(best)), best)
+            builder.store(builder.select(better, builder.shuffle_vector(here, here, integers(None)), load(where)), where)
+        builder.store(load(best), vector(top, floats, number(0)), align=4)
+        builder.store(load(where), vector(at, integers, number(0)), align=4)
 
-    return numba.void(table, word, numba.int64, top, at), generate
+    return numba.void(table, word, numba.int64, numba.int64, top, at), generate
 
 
 @numba.njit(cache=True, nogil=True)
@@ -62,10 +66,7 @@ def _pool_block(words: np.ndarray, table: np.ndarray, pool: int, best: np.ndarra
     for sequence in range(best.shape[0]):
         word = words[sequence]
         for step in range(best.shape[1]):
-            top[:] = -np.inf
-            at[:] = 0
-            for position in range(step * pool, (step + 1) * pool):
-                _keep_best(table, word, position, top, at)
+            _pool_window(table, word, step * pool, (step + 1) * pool, top, at)
             for kernel in range(best.shape[2]):
                 best[sequence, step, kernel] = top[kernel]
                 where[sequence, step, kernel] = at[kernel]
