@@ -31,6 +31,8 @@ TissueModelName = Literal["multiscale", "svm"]
 SCHEMES: tuple[Scheme, ...] = get_args(Scheme)
 CONTROLS: tuple[ControlName, ...] = get_args(ControlName)
 
+DEMO = "demo"  # the name of the study that is used when none is given
+
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -103,7 +105,9 @@ class Source(Section):
 
     @property
     def label(self) -> str:
-        return f"{self.path} [{self.sheet}]" if self.sheet else self.path
+        """The name for messages and reports, without any password or token that a URL carries."""
+        shown = re.sub(r"(?<=//)[^/]*@|\?.*", "", self.path) if is_url(self.path) else self.path
+        return f"{shown} [{self.sheet}]" if self.sheet else shown
 
     def companion(self, path: str) -> "Source":
         """A file that belongs with this one, such as a PLINK panel's .bim."""
@@ -187,9 +191,19 @@ class ForestKmerSettings(KmerSettings):
     trees: PositiveInt = 100
 
 
-class ContactTraining(Section):
-    """The keys of `[contacts]` that shape a model."""
+class Recipe(Section):
+    """One model and only the settings that it reads, so that editing another's retrains nothing."""
 
+    model: str
+    inputs: tuple[str, ...] = ("sequence",)
+    settings: dict[str, Any] = {}
+
+    @classmethod
+    def of_control(cls, name: str) -> Self:
+        return cls(model=name, inputs=("tracks",) if name == "activity" else ())
+
+
+class Contacts(Section):
     model: ContactModelName = "multi_instance"
     inputs: Annotated[tuple[Literal["sequence", "tracks"], ...], Field(min_length=1)] = ("sequence", "tracks")
     multi_instance: MultiInstanceSettings = MultiInstanceSettings()
@@ -198,17 +212,6 @@ class ContactTraining(Section):
     kmer_svm: LinearKmerSettings = LinearKmerSettings()
     kmer_lr: LinearKmerSettings = LinearKmerSettings()
     kmer_rf: ForestKmerSettings = ForestKmerSettings()
-
-
-class Recipe(Section):
-    """One model and only the settings that it reads, so that editing another's retrains nothing."""
-
-    model: str
-    inputs: tuple[str, ...] = ("sequence",)
-    settings: dict[str, Any] = {}
-
-
-class Contacts(ContactTraining):
     enhancers: Annotated[Sources, _files("enhancers")] = ()
     experiments: Annotated[Sources, _files("experiments")] = ()
     scheme: Scheme = "matched"
@@ -219,7 +222,7 @@ class Contacts(ContactTraining):
 
     def recipe_for(self, model: str) -> Recipe:
         if model in CONTROLS:
-            return Recipe(model=model, inputs=("tracks",) if model == "activity" else ())
+            return Recipe.of_control(model)
         inputs = self.inputs if model == "multi_instance" else ("sequence",)
         return Recipe(model=model, inputs=inputs, settings=getattr(self, model).model_dump())
 
@@ -241,8 +244,14 @@ class CellLine(Section):
     tracks: Tracks = {}
 
     @property
-    def dnase(self) -> Sources:
-        return next((files for name, files in self.tracks.items() if name.lower() == "dnase"), ())
+    def dnase_bigwigs(self) -> Sources:
+        """Co-opening needs a value at every base. The graph is laid out before any file is read, so names decide."""
+        files = (file for name, files in self.tracks.items() if name.lower() == "dnase" for file in files)
+        return tuple(
+            file
+            for file in files
+            if (file.format or file.label.rsplit(".", 1)[-1]).lower() in ("bw", "bigwig")
+        )
 
 
 class SvmSettings(Section):
@@ -280,7 +289,19 @@ class Tissue(Section):
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe(model=self.model, inputs=(), settings=getattr(self, self.model).model_dump())
+        return self.recipes[0]
+
+    @property
+    def recipes(self) -> tuple[Recipe, ...]:
+        """The chosen model, then the paper's."""
+        names = dict.fromkeys([self.model, "svm"])
+        return tuple(
+            Recipe(model=name, inputs=(), settings=getattr(self, name).model_dump()) for name in names
+        )
+
+    @property
+    def paper_recipe(self) -> Recipe:
+        return self.recipes[-1]
 
     @property
     def reference(self) -> Sources:
@@ -318,6 +339,10 @@ class Expression(Section):
     table: Annotated[Sources, _files("expression"), Field(max_length=1)] = ()
     dnase: Tracks = {}
 
+    @property
+    def cell_types(self) -> tuple[str, ...]:
+        return tuple(sorted(self.dnase))
+
 
 class Refresh(Section):
     cron: str = Field("0 3 * * 1", pattern=r"^(@[a-z]+|(\S+\s+){4}\S+)$")
@@ -351,7 +376,9 @@ class Study(Section):
             raise ValueError("`cell_lines` needs `contacts.enhancers`, a BED file of enhancers")
         for name, tissue in self.tissues.items():
             if unknown := sorted(set(tissue.cell_lines) - set(self.cell_lines)):
-                raise ValueError(f"tissues.{name}.cell_lines names {unknown[0]!r}, which is not in `cell_lines`")
+                raise ValueError(
+                    f"tissues.{name}.cell_lines names {unknown[0]!r}, which is not in `cell_lines`"
+                )
         return self
 
     @property
@@ -398,3 +425,8 @@ def load_study(path: Path) -> Study:
             if not (fault["type"] == "too_short" and fault["input"])
         )
         raise InputError("\n".join([f"{path} has faults:", *faults])) from None
+
+
+def results_path(study_name: str) -> Path:
+    """The default results folder, which no name can lead out of `results/`."""
+    return Path("results", re.sub(r"[^\w.+ -]|^\.", "_", study_name))

@@ -34,10 +34,14 @@ def pooled_response(codes: tf.Tensor, kernels: tf.Tensor, pool: int) -> tf.Tenso
 
     @tf.custom_gradient
     def fused(weights: tf.Tensor) -> tuple[tf.Tensor, Any]:
-        best, where = tf.numpy_function(lambda c, w: convolve_and_pool(c, w, pool), [codes, weights], [tf.float32, tf.int32])
+        best, where = tf.numpy_function(
+            lambda c, w: convolve_and_pool(c, w, pool), [codes, weights], [tf.float32, tf.int32]
+        )
 
         def gradient(upstream: tf.Tensor) -> tf.Tensor:
-            found = tf.numpy_function(lambda c, at, g: kernel_gradient(c, at, g, width), [codes, where, upstream], tf.float32)
+            found = tf.numpy_function(
+                lambda c, at, g: kernel_gradient(c, at, g, width), [codes, where, upstream], tf.float32
+            )
             return tf.ensure_shape(found, weights.shape)
 
         return tf.ensure_shape(best, [None, (codes.shape[1] - width + 1) // pool, filters]), gradient

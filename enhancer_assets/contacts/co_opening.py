@@ -51,11 +51,16 @@ def pearson_p(r: np.ndarray, observations: int) -> np.ndarray:
     return betainc((observations - 2) / 2, 0.5, 1 - r**2)
 
 
-def co_opening(replicates: Sequence[BigWigTrack], enhancers: pl.DataFrame, pairs: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+def co_opening(
+    replicates: Sequence[BigWigTrack], enhancers: pl.DataFrame, pairs: pl.DataFrame, rng: np.random.Generator
+) -> pl.DataFrame:
     """Each mvm candidate's degree, the paper's P, and a P from unlooped pairs at a like distance."""
     index = EnhancerIndex(enhancers)
     known, keys = distinct(index.keys(pairs)), distinct(index.keys(pairs.filter(kind="mvm")))
-    strata = [(members, PairSpace(index, low, high).sample(_NULL_PAIRS, known, rng)) for low, high, members in distance_strata(index, keys, _NULL_BINS)]
+    strata = [
+        (members, PairSpace(index, low, high).sample(_NULL_PAIRS, known, rng))
+        for low, high, members in distance_strata(index, keys, _NULL_BINS)
+    ]
     measured = distinct(np.concatenate([NOTHING, keys, *(null for _, null in strata)]))
     degree, (first, second) = np.full(len(measured), np.nan), index.ends(measured)
     for _, rows in by_chromosome(enhancers):
@@ -70,7 +75,9 @@ def co_opening(replicates: Sequence[BigWigTrack], enhancers: pl.DataFrame, pairs
         reference, at = reference[~np.isnan(reference)], np.searchsorted(keys, members)
         empirical[at] = (1 + len(reference) - np.searchsorted(reference, own[at])) / (1 + len(reference))
     empirical[np.isnan(own)] = np.nan
-    table = index.pairs(keys).with_columns(degree=own, paper_p=pearson_p(own, ENHANCER_WIDTH), empirical_p=empirical)
+    table = index.pairs(keys).with_columns(
+        degree=own, paper_p=pearson_p(own, ENHANCER_WIDTH), empirical_p=empirical
+    )
     return table.fill_nan(None).with_columns(co_opening=pl.col("empirical_p") < ALPHA)
 
 
@@ -80,6 +87,10 @@ def shares(co_opened: pl.DataFrame, predictions: pl.DataFrame) -> pl.DataFrame:
         co_opened.drop_nulls("degree")
         .join(predictions.select("enhancer1", "enhancer2", "predicted"), on=["enhancer1", "enhancer2"])
         .group_by("predicted")
-        .agg(pairs=pl.len(), share=pl.col("co_opening").mean(), share_by_paper_p=(pl.col("paper_p") < ALPHA).mean())
+        .agg(
+            pairs=pl.len(),
+            share=pl.col("co_opening").mean(),
+            share_by_paper_p=(pl.col("paper_p") < ALPHA).mean(),
+        )
         .sort("predicted", descending=True)
     )

@@ -33,7 +33,9 @@ def _learn_distance(examples: Examples) -> Rule:
     edges = quantile_bins(distance, int(np.clip(len(distance) // 50, 2, 50)))[1:-1]
     bins = np.searchsorted(edges, distance, "right")
     share = (np.bincount(bins, examples.label) + 0.5) / (np.bincount(bins) + 1)
-    return lambda windows, first, second: share[np.searchsorted(edges, _distance(windows, first, second), "right")]
+    return lambda windows, first, second: share[
+        np.searchsorted(edges, _distance(windows, first, second), "right")
+    ]
 
 
 def _memorise(examples: Examples) -> Rule:

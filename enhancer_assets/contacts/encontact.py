@@ -34,7 +34,9 @@ class EnContact(ContactModel):
         if recipe.model == "speid":
             known = starting_kernels(min(settings.filters, _MOST_JASPAR_KERNELS), settings.width)
             for tower in network.towers:
-                tower.kernel.assign(np.concatenate([known, tower.kernel.numpy()[:, :, known.shape[2] :]], axis=2))
+                tower.kernel.assign(
+                    np.concatenate([known, tower.kernel.numpy()[:, :, known.shape[2] :]], axis=2)
+                )
 
         first, second = examples.windows.index.ends(examples.keys)
         shuffled = generator(fitting.seed, "validation").permutation(len(first))
@@ -45,7 +47,14 @@ class EnContact(ContactModel):
                 yield codes[first[batch]], codes[second[batch]], examples.label[batch].astype(np.float32)
 
         optimizer = keras.optimizers.Adam(settings.learning_rate)
-        train(network, optimizer, lambda rng: batches(rng.permutation(trained)), lambda: batches(held), settings, fitting)
+        train(
+            network,
+            optimizer,
+            lambda rng: batches(rng.permutation(trained)),
+            lambda: batches(held),
+            settings,
+            fitting,
+        )
         return cls(network)
 
     def predict(self, windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:

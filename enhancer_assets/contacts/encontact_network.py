@@ -38,7 +38,9 @@ class Direction(keras.Layer):
         flat = tf.matmul(tf.reshape(steps, [-1, steps.shape[-1]]), self.kernel) + self.bias
         return tf.reshape(flat, [steps.shape[0], -1, 4 * self.units])
 
-    def run(self, projected: tf.Tensor, state: State | None = None, rows: tf.Tensor | None = None) -> tuple[tf.Tensor, State]:
+    def run(
+        self, projected: tf.Tensor, state: State | None = None, rows: tf.Tensor | None = None
+    ) -> tuple[tf.Tensor, State]:
         """Every step's output and the last state. `rows` says which projected input each example takes."""
         recurrent = tf.convert_to_tensor(self.recurrent)
 
@@ -64,8 +66,12 @@ class PairNetwork(keras.Model):
         width, filters, pool, units = (sizes[name] for name in ("width", "filters", "pool", "units"))
         self.steps = (ENHANCER_WIDTH - width + 1) // pool
         self.towers = [Tower(width, filters, pool, f"tower{number}") for number in (1, 2)]
-        self.merge = keras.Sequential([keras.Input((filters,)), self._norm(), keras.layers.Dropout(sizes["dropout"])])
-        self.forwards, self.backwards = (Direction(filters, units, back, f"lstm{back:d}") for back in (False, True))
+        self.merge = keras.Sequential(
+            [keras.Input((filters,)), self._norm(), keras.layers.Dropout(sizes["dropout"])]
+        )
+        self.forwards, self.backwards = (
+            Direction(filters, units, back, f"lstm{back:d}") for back in (False, True)
+        )
         if attention:
             self.query = self.add_weight((2 * units, 1), "glorot_uniform", name="query")
         self.head = keras.Sequential(
@@ -116,6 +122,8 @@ class PairNetwork(keras.Model):
         """Two `(pairs, 2000)` arrays of base codes, as log-odds."""
         return self.from_towers(self.towers[0](pair[0]), self.towers[1](pair[1]), training)
 
-    def loss_of(self, first: tf.Tensor, second: tf.Tensor, label: tf.Tensor, training: bool) -> tuple[tf.Tensor, tf.Tensor]:
+    def loss_of(
+        self, first: tf.Tensor, second: tf.Tensor, label: tf.Tensor, training: bool
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         losses = tf.nn.sigmoid_cross_entropy_with_logits(label, self.call((first, second), training))
         return tf.reduce_mean(losses), tf.cast(tf.size(losses), tf.float32)

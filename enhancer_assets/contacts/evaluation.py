@@ -20,7 +20,9 @@ FLOOR_CONTROLS = ("distance", "density")
 _CLUSTER_BASES = 1_000_000
 
 
-def splits(examples: Examples, split: str, folds: int, seed: int, train_chromosomes: Sequence[str] = ()) -> Iterator[tuple[int, Examples, np.ndarray]]:
+def splits(
+    examples: Examples, split: str, folds: int, seed: int, train_chromosomes: Sequence[str] = ()
+) -> Iterator[tuple[int, Examples, np.ndarray]]:
     """Each fold's number, what may be trained on, and the rows of `examples` to test."""
     index, keys = examples.windows.index, examples.keys
     if split == "random":
@@ -46,16 +48,29 @@ def splits(examples: Examples, split: str, folds: int, seed: int, train_chromoso
         yield fold, training, tested
 
 
-def held_out(examples: Examples, recipes: Sequence[Recipe], split: str, folds: int, fitting: Fitting, train_chromosomes: Sequence[str] = ()) -> pl.DataFrame:
+def held_out(
+    examples: Examples,
+    recipes: Sequence[Recipe],
+    split: str,
+    folds: int,
+    fitting: Fitting,
+    train_chromosomes: Sequence[str] = (),
+) -> pl.DataFrame:
     """Every model that has its inputs, on identical pairs and folds."""
     windows, parts = examples.windows, []
     for fold, training, tested in splits(examples, split, folds, fitting.seed, train_chromosomes):
         keys = examples.keys[tested]
         pairs = windows.index.pairs(keys).with_columns(label=examples.label[tested])
-        for recipe in (recipe for recipe in recipes if len(keys) and models.can_train(recipe, windows.available)):
+        for recipe in (
+            recipe for recipe in recipes if len(keys) and models.can_train(recipe, windows.available)
+        ):
             named = replace(fitting, name=f"{fitting.name} {recipe.model}, {split} fold {fold + 1}")
             probability = models.fit(recipe, training, named).predict(windows, *windows.index.ends(keys))
-            parts.append(pairs.with_columns(model=pl.lit(recipe.model), split=pl.lit(split), fold=fold, probability=probability))
+            parts.append(
+                pairs.with_columns(
+                    model=pl.lit(recipe.model), split=pl.lit(split), fold=fold, probability=probability
+                )
+            )
     return pl.concat(parts) if parts else pl.DataFrame()
 
 
@@ -85,7 +100,10 @@ def verdict(accuracy: pl.DataFrame, model: str) -> tuple[bool, str]:
     row = accuracy.row(by_predicate=pl.col("model") == model, named=True)
     if row["auroc"] is None:
         return False, f"{model} could not be tested: the held-out pairs are all of one class"
-    controls = ", ".join(f"{name} {auroc:.2f}" for name, auroc in accuracy.filter(pl.col("model") != model).select("model", "auroc").iter_rows())
+    controls = ", ".join(
+        f"{name} {auroc:.2f}"
+        for name, auroc in accuracy.filter(pl.col("model") != model).select("model", "auroc").iter_rows()
+    )
     beats = row["gain_low"] > 0
     outcome = "beats" if beats else "does NOT clearly beat"
     return beats, (

@@ -5,7 +5,9 @@ from scipy.optimize import brentq
 from scipy.special import expit, logsumexp
 
 
-def posterior_log_odds(prior: np.ndarray, bag: np.ndarray, member: np.ndarray, other_causes: float = 0.0) -> np.ndarray:
+def posterior_log_odds(
+    prior: np.ndarray, bag: np.ndarray, member: np.ndarray, other_causes: float = 0.0
+) -> np.ndarray:
     """Bayes's rule for bags that each hold a real pair: a loop counts for more the weaker a pair's rivals are.
 
     `prior` is each pair's log-odds; `bag` and `member` list the memberships. `other_causes` is a further
@@ -16,7 +18,9 @@ def posterior_log_odds(prior: np.ndarray, bag: np.ndarray, member: np.ndarray, o
     return prior - np.bincount(member, np.log(-np.expm1(-rivals)), len(prior))
 
 
-def fine_map(prior: np.ndarray, rule: np.ndarray, bag: np.ndarray, member: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def fine_map(
+    prior: np.ndarray, rule: np.ndarray, bag: np.ndarray, member: np.ndarray, wanted: np.ndarray
+) -> np.ndarray:
     """The probability of each wanted pair.
 
     Wide anchors teach the prior little about which enhancer within them is at work, so the ranking adds

@@ -35,7 +35,9 @@ def can_train(recipe: Recipe, available: set[str]) -> bool:
     return not recipe.inputs or bool(available & set(recipe.inputs))
 
 
-def check_trainable(cell_line: str, recipe: Recipe, available: set[str], pairs: pl.DataFrame, negatives: pl.DataFrame) -> str:
+def check_trainable(
+    cell_line: str, recipe: Recipe, available: set[str], pairs: pl.DataFrame, negatives: pl.DataFrame
+) -> str:
     if not can_train(recipe, available):
         keys = " or ".join(_KEY_OF_INPUT[name] for name in recipe.inputs).replace("<name>", cell_line)
         raise InputError(f"{recipe.model} has nothing to learn from in {cell_line}. Add {keys}.")
@@ -49,15 +51,21 @@ def check_trainable(cell_line: str, recipe: Recipe, available: set[str], pairs: 
     return f"{positives:,} 1v1 pairs are enough to train {recipe.model}"
 
 
-def examples_of(windows: Windows, loops: pl.DataFrame, pairs: pl.DataFrame, negatives: pl.DataFrame) -> Examples:
+def examples_of(
+    windows: Windows, loops: pl.DataFrame, pairs: pl.DataFrame, negatives: pl.DataFrame
+) -> Examples:
     index = windows.index
     keys = [index.keys(table) for table in (pairs.filter(kind="1v1"), negatives)]
     label = np.repeat([1, 0], [len(part) for part in keys])
-    return Examples(windows, np.concatenate(keys), label, index.bags(loops), np.ones(index.count, bool), NOTHING)
+    return Examples(
+        windows, np.concatenate(keys), label, index.bags(loops), np.ones(index.count, bool), NOTHING
+    )
 
 
 def fit(recipe: Recipe, examples: Examples, fitting: Fitting) -> Scorer:
-    return (Control if recipe.model in CONTROLS else _model_class(recipe.model)).fit(recipe, examples, fitting)
+    return (Control if recipe.model in CONTROLS else _model_class(recipe.model)).fit(
+        recipe, examples, fitting
+    )
 
 
 def train(recipe: Recipe, examples: Examples, fitting: Fitting, assembly: str) -> ModelFile:
@@ -70,14 +78,18 @@ def load(file: ModelFile) -> ContactModel:
     return _model_class(file.card["model"]).load(file)
 
 
-def predict_candidates(file: ModelFile, windows: Windows, loops: pl.DataFrame, pairs: pl.DataFrame, threshold: float) -> pl.DataFrame:
+def predict_candidates(
+    file: ModelFile, windows: Windows, loops: pl.DataFrame, pairs: pl.DataFrame, threshold: float
+) -> pl.DataFrame:
     """Each mvm candidate's probability, its standing in its loops, and those loops."""
     index, bags = windows.index, windows.index.bags(loops)
     candidates = pairs.filter(kind="mvm").select("enhancer1", "enhancer2", "distance")
     keys = index.keys(candidates)
     scored = candidates.with_columns(key=keys, probability=load(file).fine_map(windows, bags, keys))
     standing = _standing_in_loops(scored, bags, loops)
-    return scored.join(standing, on="key", maintain_order="left").with_columns(predicted=pl.col("probability") > threshold)
+    return scored.join(standing, on="key", maintain_order="left").with_columns(
+        predicted=pl.col("probability") > threshold
+    )
 
 
 def _standing_in_loops(scored: pl.DataFrame, bags: Bags, loops: pl.DataFrame) -> pl.DataFrame:
@@ -86,11 +98,16 @@ def _standing_in_loops(scored: pl.DataFrame, bags: Bags, loops: pl.DataFrame) ->
         pl.LazyFrame({"bag": bags.bag, "key": bags.key})
         .join(scored.lazy().select("key", "probability"), on="key", how="left")
         # A member with no probability is a 1v1 pair, which is known to be real.
-        .with_columns(rank=pl.col("probability").fill_null(2).rank("min", descending=True).over("bag"), size=pl.len().over("bag"))
+        .with_columns(
+            rank=pl.col("probability").fill_null(2).rank("min", descending=True).over("bag"),
+            size=pl.len().over("bag"),
+        )
         .drop_nulls("probability")
     )
     return (
-        members.join(loops.lazy().select(loop=name, bag=pl.Series(bags.of_loop)), on="bag", maintain_order="right")
+        members.join(
+            loops.lazy().select(loop=name, bag=pl.Series(bags.of_loop)), on="bag", maintain_order="right"
+        )
         .group_by("key")
         .agg(loop_rank=pl.col("rank").min(), loop_candidates=pl.col("size").min(), loops=pl.col("loop"))
         .collect()

@@ -42,7 +42,10 @@ class _Inputs:
         parts = [logged.reshape(count, -1)]
         if reads_sequence:
             chunks = np.array_split(self.codes, -(-count // _CHUNK))
-            parts += [np.concatenate([composition(chunk[:, span]) for chunk in chunks]) for span in (slice(None), slice(750, 1250))]
+            parts += [
+                np.concatenate([composition(chunk[:, span]) for chunk in chunks])
+                for span in (slice(None), slice(750, 1250))
+            ]
         self.features = np.concatenate(parts, axis=1, dtype=np.float32)
         self._activity = logged[:, 1].sum(axis=1) / max(len(tracks), 1)
 
@@ -52,7 +55,9 @@ class _Inputs:
     def context(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Activity, log distance, and each track's mean between the two."""
         distance = np.abs(self.windows.index.middle[second] - self.windows.index.middle[first]) + 1.0
-        between = np.abs(self.windows.running_sum[second] - self.windows.running_sum[first]) / distance[:, None]
+        between = (
+            np.abs(self.windows.running_sum[second] - self.windows.running_sum[first]) / distance[:, None]
+        )
         log_distance = np.log((distance + _SHORTEST_DISTANCE) / _TYPICAL_DISTANCE)
         activity = self._activity[first] + self._activity[second] - 4 * bool(self.windows.tracks)
         return np.column_stack([activity, log_distance, self._logged(between) - 1]).astype(np.float32)
@@ -65,30 +70,65 @@ class MultiInstance(ContactModel):
 
     @classmethod
     def fit(cls, recipe: Recipe, examples: Examples, fitting: Fitting) -> Self:
-        settings, used = MultiInstanceSettings(**recipe.settings), examples.windows.available & set(recipe.inputs)
+        settings, used = (
+            MultiInstanceSettings(**recipe.settings),
+            examples.windows.available & set(recipe.inputs),
+        )
         tracks = examples.windows.tracks if "tracks" in used else ()
         inputs = _Inputs(examples.windows, tracks, "sequence" in used)
         rng = generator(fitting.seed, "loops")
         loops = LoopBatches(examples, rng)
         keras.utils.set_random_seed(fitting.seed)
-        network = LoopNetwork(inputs.features.shape[1], 2 + len(tracks), settings.kernels * ("sequence" in used), settings.hidden)
+        network = LoopNetwork(
+            inputs.features.shape[1],
+            2 + len(tracks),
+            settings.kernels * ("sequence" in used),
+            settings.hidden,
+        )
         _start(network, inputs, loops, rng.permutation(np.flatnonzero(examples.usable))[:_CHUNK])
 
-        held, trained = np.split(rng.permutation(loops.stretches), [max(1, round(VALIDATION_SHARE * len(loops.stretches)))])
+        held, trained = np.split(
+            rng.permutation(loops.stretches), [max(1, round(VALIDATION_SHARE * len(loops.stretches)))]
+        )
         per_epoch = -(-len(trained) // loops.stretches_a_batch)
         evidence = loops.bag_count + loops.labelled_count
-        shares = np.array([per_epoch / loops.labelled_count, per_epoch * _LOOP_TASK_WEIGHT / max(loops.bag_count, 1), _MOTIF_PENALTY / np.sqrt(evidence)], np.float32)
+        shares = np.array(
+            [
+                per_epoch / loops.labelled_count,
+                per_epoch * _LOOP_TASK_WEIGHT / max(loops.bag_count, 1),
+                _MOTIF_PENALTY / np.sqrt(evidence),
+            ],
+            np.float32,
+        )
 
         def batches(stretches: np.ndarray) -> Iterator[Batch]:
             for batch in loops.over(stretches):
                 context = inputs.context(batch.enhancers[batch.first], batch.enhancers[batch.second])
                 seen = inputs.features[batch.enhancers], inputs.codes[batch.enhancers]
-                yield *seen, batch.first, batch.second, context, batch.label.astype(np.float32), batch.bag, batch.stands_for.astype(np.float32), shares
+                yield (
+                    *seen,
+                    batch.first,
+                    batch.second,
+                    context,
+                    batch.label.astype(np.float32),
+                    batch.bag,
+                    batch.stands_for.astype(np.float32),
+                    shares,
+                )
 
-        rate = keras.optimizers.schedules.CosineDecay(settings.learning_rate, settings.epochs * per_epoch, alpha=0.05)
+        rate = keras.optimizers.schedules.CosineDecay(
+            settings.learning_rate, settings.epochs * per_epoch, alpha=0.05
+        )
         optimizer = keras.optimizers.AdamW(rate, weight_decay=_WEIGHT_DECAY, global_clipnorm=5.0)
         optimizer.exclude_from_weight_decay([network.rule])
-        train(network, optimizer, lambda rng: batches(rng.permutation(trained)), lambda: batches(held), settings, fitting)
+        train(
+            network,
+            optimizer,
+            lambda rng: batches(rng.permutation(trained)),
+            lambda: batches(held),
+            settings,
+            fitting,
+        )
         return cls(network, tracks)
 
     def _inputs(self, windows: Windows, sequence: bool = True) -> _Inputs:
@@ -101,9 +141,14 @@ class MultiInstance(ContactModel):
         inputs, network = self._inputs(windows), self.network
         used, rows = np.unique([first, second], return_inverse=True)
         chunks = np.array_split(used, -(-len(used) // _CHUNK))
-        encoded = tf.concat([network.encode(inputs.features[at], network.responses(inputs.codes[at])) for at in chunks], axis=0)
+        encoded = tf.concat(
+            [network.encode(inputs.features[at], network.responses(inputs.codes[at])) for at in chunks],
+            axis=0,
+        )
         batches = np.array_split(np.arange(len(first)), -(-len(first) // (32 * _CHUNK)))
-        judged = [network.judge(encoded, *rows[:, at], inputs.context(first[at], second[at])) for at in batches]
+        judged = [
+            network.judge(encoded, *rows[:, at], inputs.context(first[at], second[at])) for at in batches
+        ]
         return np.concatenate(judged, axis=1, dtype=float)
 
     def predict(self, windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -113,7 +158,9 @@ class MultiInstance(ContactModel):
         candidates, member = np.unique(bags.key, return_inverse=True)
         ends = windows.index.ends(candidates)
         rule = self._inputs(windows, sequence=False).context(*ends)[:, :2] @ _SHARPENING * bool(self.tracks)
-        return fine_map(self._judge(windows, *ends)[1], rule, bags.bag, member, np.searchsorted(candidates, keys))
+        return fine_map(
+            self._judge(windows, *ends)[1], rule, bags.bag, member, np.searchsorted(candidates, keys)
+        )
 
     def dump(self, card: dict[str, Any]) -> ModelFile:
         return backend.dump_network(self.network, card | {"tracks": self.tracks})

@@ -19,7 +19,12 @@ class LoopNetwork(keras.Model):
 
     def __init__(self, features: int, pair_features: int, kernels: int, hidden: int, **options: Any) -> None:
         super().__init__(**options)
-        self.sizes = {"features": features, "pair_features": pair_features, "kernels": kernels, "hidden": hidden}
+        self.sizes = {
+            "features": features,
+            "pair_features": pair_features,
+            "kernels": kernels,
+            "hidden": hidden,
+        }
         self.centre = self.add_weight((features + kernels,), "zeros", trainable=False, name="centre")
         self.spread = self.add_weight((features + kernels,), "ones", trainable=False, name="spread")
         if kernels:
@@ -61,25 +66,47 @@ class LoopNetwork(keras.Model):
             total += tf.matmul(standard[:, count:], self.motif_weight)
         return self.embedding(tf.nn.silu(total))
 
-    def judge(self, encoded: tf.Tensor, first: tf.Tensor, second: tf.Tensor, context: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    def judge(
+        self, encoded: tf.Tensor, first: tf.Tensor, second: tf.Tensor, context: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         """Log-odds and prior. The first two columns of `context` are activity and log distance."""
         alone, together = tf.split(encoded, 2, axis=1)
-        mixed = tf.gather(alone, first) + tf.gather(alone, second) + tf.gather(together, first) * tf.gather(together, second)
+        mixed = (
+            tf.gather(alone, first)
+            + tf.gather(alone, second)
+            + tf.gather(together, first) * tf.gather(together, second)
+        )
         outputs = self.outputs_layer(tf.nn.silu(mixed + self.context(context)))
         rule = tf.convert_to_tensor(self.rule)
         return outputs[:, 0], outputs[:, 1] + rule[0] * context[:, 0] + rule[1] * context[:, 1] + rule[2]
 
-    def loss_of(self, features: tf.Tensor, codes: tf.Tensor, first: tf.Tensor, second: tf.Tensor, context: tf.Tensor, label: tf.Tensor, bag: tf.Tensor, stands_for: tf.Tensor, shares: tf.Tensor, training: bool) -> tuple[tf.Tensor, tf.Tensor]:
+    def loss_of(
+        self,
+        features: tf.Tensor,
+        codes: tf.Tensor,
+        first: tf.Tensor,
+        second: tf.Tensor,
+        context: tf.Tensor,
+        label: tf.Tensor,
+        bag: tf.Tensor,
+        stands_for: tf.Tensor,
+        shares: tf.Tensor,
+        training: bool,
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         """`shares` weighs a labelled pair and a loop, so that each task counts about 1 in an average batch."""
         log_odds, prior = self.judge(self.encode(features, self.responses(codes)), first, second, context)
         labelled, members = tf.size(label), tf.size(bag)
         # Noisy-or: a loop holds at least one real pair, and a pair in no loop is not real.
         unlooped = tf.nn.softplus(prior[labelled + members :])
         in_bag = tf.math.segment_sum(tf.nn.softplus(prior[labelled : labelled + members]), bag)
-        loops = tf.reduce_sum(stands_for * unlooped) - tf.reduce_sum(tf.math.log(-tf.math.expm1(-in_bag - 1e-9)))
+        loops = tf.reduce_sum(stands_for * unlooped) - tf.reduce_sum(
+            tf.math.log(-tf.math.expm1(-in_bag - 1e-9))
+        )
         pairs = tf.reduce_sum(tf.nn.sigmoid_cross_entropy_with_logits(label, log_odds[:labelled]))
         loss = shares[0] * pairs + shares[1] * loops
         if training and self.sizes["kernels"]:
             # Most motifs do not matter, so each pays for its whole row of weights.
-            loss += shares[2] * tf.reduce_sum(tf.sqrt(tf.reduce_sum(tf.square(self.motif_weight), axis=1) + 1e-6))
+            loss += shares[2] * tf.reduce_sum(
+                tf.sqrt(tf.reduce_sum(tf.square(self.motif_weight), axis=1) + 1e-6)
+            )
         return loss, tf.constant(1.0)

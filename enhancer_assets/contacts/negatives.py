@@ -1,6 +1,7 @@
 """Negative pairs by the paper's three schemes and by `matched`. None lists all possible pairs."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -17,12 +18,21 @@ NOTHING = np.zeros(0, np.int64)
 class PairSpace:
     """The pairs of a left and a later right enhancer at a distance in `[low, high)`, numbered implicitly."""
 
-    def __init__(self, index: EnhancerIndex, low: int, high: int, left: np.ndarray | None = None, right: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        index: EnhancerIndex,
+        low: int,
+        high: int,
+        left: np.ndarray | None = None,
+        right: np.ndarray | None = None,
+    ) -> None:
         everyone = np.arange(index.count)
         self._index = index
         self._left, self._right = (everyone if side is None else side for side in (left, right))
         position, others = index.middle[self._left], index.middle[self._right]
-        self._first = np.maximum(np.searchsorted(others, position + low), np.searchsorted(self._right, self._left, "right"))
+        self._first = np.maximum(
+            np.searchsorted(others, position + low), np.searchsorted(self._right, self._left, "right")
+        )
         partners = (np.searchsorted(others, position + high) - self._first).clip(0)
         self._before = np.concatenate([[0], np.cumsum(partners)])
         self.size = int(self._before[-1])
@@ -40,22 +50,32 @@ class PairSpace:
                 return keys[:count]
 
 
-def distance_strata(index: EnhancerIndex, like: np.ndarray, bins: int) -> Iterator[tuple[int, int, np.ndarray]]:
+def distance_strata(
+    index: EnhancerIndex, like: np.ndarray, bins: int
+) -> Iterator[tuple[int, int, np.ndarray]]:
     """Quantile bins of the distances of some pairs: the bounds, and the pairs within."""
     if len(like):
         distance = index.distance(like)
         edges = quantile_bins(distance, bins)
-        for low, high in zip(edges[:-1], edges[1:], strict=True):
+        for low, high in pairwise(edges):
             yield low, high, like[(distance >= low) & (distance < high)]
 
 
-def distance_matched(index: EnhancerIndex, like: np.ndarray, forbidden: np.ndarray, rng: np.random.Generator, bins: int = MATCHED_BINS) -> np.ndarray:
+def distance_matched(
+    index: EnhancerIndex,
+    like: np.ndarray,
+    forbidden: np.ndarray,
+    rng: np.random.Generator,
+    bins: int = MATCHED_BINS,
+) -> np.ndarray:
     strata = distance_strata(index, like, bins)
     drawn = [PairSpace(index, low, high).sample(len(keys), forbidden, rng) for low, high, keys in strata]
     return np.concatenate([NOTHING, *drawn])
 
 
-def _matched(index: EnhancerIndex, like: np.ndarray, forbidden: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _matched(
+    index: EnhancerIndex, like: np.ndarray, forbidden: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     crowding = index.neighbours.clip(max=_MAX_NEIGHBOURS)
     classes = [np.flatnonzero(crowding == level) for level in range(_MAX_NEIGHBOURS + 1)]
     drawn = [NOTHING]
@@ -64,15 +84,21 @@ def _matched(index: EnhancerIndex, like: np.ndarray, forbidden: np.ndarray, rng:
         for code, count in enumerate(np.bincount(crowding[first] * len(classes) + crowding[second])):
             if count:
                 left, right = divmod(code, len(classes))
-                drawn.append(PairSpace(index, low, high, classes[left], classes[right]).sample(count, forbidden, rng))
+                drawn.append(
+                    PairSpace(index, low, high, classes[left], classes[right]).sample(count, forbidden, rng)
+                )
     return np.concatenate(drawn)
 
 
-def _one_end_fixed(index: EnhancerIndex, like: np.ndarray, forbidden: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _one_end_fixed(
+    index: EnhancerIndex, like: np.ndarray, forbidden: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     waiting = np.where(rng.random(len(like)) < 0.5, *index.ends(like))
     found = NOTHING
     for _ in range(50):
-        bounds = (np.searchsorted(index.chromosome, index.chromosome[waiting], side) for side in ("left", "right"))
+        bounds = (
+            np.searchsorted(index.chromosome, index.chromosome[waiting], side) for side in ("left", "right")
+        )
         partner = rng.integers(*bounds)
         keys = index.key(waiting, partner)
         fresh = (partner != waiting) & ~among(keys, forbidden) & ~among(keys, found)
@@ -83,7 +109,9 @@ def _one_end_fixed(index: EnhancerIndex, like: np.ndarray, forbidden: np.ndarray
     return found
 
 
-def sample_negatives(enhancers: pl.DataFrame, pairs: pl.DataFrame, scheme: str, rng: np.random.Generator) -> pl.DataFrame:
+def sample_negatives(
+    enhancers: pl.DataFrame, pairs: pl.DataFrame, scheme: str, rng: np.random.Generator
+) -> pl.DataFrame:
     """One negative for each 1v1 pair, where there is room; never a 1v1 or mvm pair."""
     index = EnhancerIndex(enhancers)
     known, positives = distinct(index.keys(pairs)), index.keys(pairs.filter(kind="1v1"))

@@ -4,6 +4,7 @@ import struct
 from pathlib import Path
 
 import polars as pl
+import pyBigWig
 
 from enhancer_assets.errors import InputError
 from enhancer_assets.formats import text
@@ -34,3 +35,15 @@ def read_bigwig(file: InputFile) -> Parsed:
         return place(Parsed("bigWig, lifted", intervals), file)
     check_lengths(track.lengths, file.genome)
     return Parsed(IN_PLACE, pl.DataFrame({"chrom": list(track.lengths)}))
+
+
+def write_bigwig(path: Path, sizes: dict[str, int], intervals: pl.DataFrame) -> None:
+    """Writes sorted intervals that do not overlap, each with a `value`."""
+    with pyBigWig.open(str(path), "w") as file:
+        file.addHeader(list(sizes.items()))
+        for chrom in sizes:
+            if (here := intervals.filter(chrom=chrom)).height:
+                values = here["value"].cast(pl.Float64).to_list()
+                file.addEntries(
+                    [chrom] * here.height, here["start"].to_list(), ends=here["end"].to_list(), values=values
+                )

@@ -30,7 +30,9 @@ def read_experiments(file: InputFile) -> Parsed:
             md5=pl.lit(None, pl.String),
         )
         parsed = Parsed("a manifest of experiments", table)
-    parsed = parsed.reject(pl.col("peaks").is_null() | pl.col("target").is_null(), "it names no peak file or no target")
+    parsed = parsed.reject(
+        pl.col("peaks").is_null() | pl.col("target").is_null(), "it names no peak file or no target"
+    )
     return parsed.set_aside(~pl.col("peaks").is_first_distinct(), "repeated")
 
 
@@ -51,9 +53,14 @@ def _from_encode(rows: Rows, file: InputFile) -> Parsed:
     assemblies = table["assembly"].drop_nulls().unique()
     own = [name for name in assemblies if assembly_name(name) == file.genome.assembly]
     liftable = [name for name in assemblies if name in own or file.chains(assembly_name(name))]
-    preference = pl.coalesce(pl.when(pl.col("output").str.contains(kind)).then(rank) for rank, kind in enumerate(_OUTPUT_TYPES))
+    preference = pl.coalesce(
+        pl.when(pl.col("output").str.contains(kind)).then(rank) for rank, kind in enumerate(_OUTPUT_TYPES)
+    )
     parsed = (
-        Parsed("ENCODE metadata", table.sort(~pl.col("assembly").is_in(own), preference, "peaks", nulls_last=True))
+        Parsed(
+            "ENCODE metadata",
+            table.sort(~pl.col("assembly").is_in(own), preference, "peaks", nulls_last=True),
+        )
         .set_aside(~pl.col("format").str.starts_with("bed") | preference.is_null(), "not BED peaks")
         .set_aside(pl.col("status") != "released", "not released")
         .set_aside(~pl.col("assembly").is_in(liftable).fill_null(False), "on an assembly with no chain")
@@ -64,5 +71,9 @@ def _from_encode(rows: Rows, file: InputFile) -> Parsed:
 
 def listed_file(manifest: Source, path: str, assembly: str | None, md5: str | None = None) -> Source:
     """A track that a manifest lists, relative to the manifest."""
-    base = posixpath.dirname(manifest.location) if is_url(manifest.location) else str(Path(manifest.location).parent)
+    base = (
+        posixpath.dirname(manifest.location)
+        if is_url(manifest.location)
+        else str(Path(manifest.location).parent)
+    )
     return Source(path=path, base=base, kind="track", assembly=assembly, md5=md5)

@@ -32,7 +32,11 @@ def _without_parts_of_transcripts(cells: pl.DataFrame) -> pl.DataFrame:
 
 def _from_gtf(rows: Rows) -> Parsed:
     # Saved with spaces or semicolons, the attributes spread over the remaining columns.
-    attributes = pl.concat_str([rows.text(at) for at in range(8, rows.width)], separator=";" if rows.separator == ";" else " ", ignore_nulls=True)
+    attributes = pl.concat_str(
+        [rows.text(at) for at in range(8, rows.width)],
+        separator=";" if rows.separator == ";" else " ",
+        ignore_nulls=True,
+    )
 
     def attribute(names: str) -> pl.Expr:
         return attributes.str.extract(rf'(?:^|[; ])(?:{names})[ =]"*([^";\s]+)')
@@ -53,9 +57,15 @@ def _from_gtf(rows: Rows) -> Parsed:
 
 def _from_bed(rows: Rows) -> Parsed:
     interval, after = find_interval(rows)
-    strand = next((at for at in range(after, rows.width) if rows.mostly(rows.text(at).is_in(["+", "-"]))), None)
+    strand = next(
+        (at for at in range(after, rows.width) if rows.mostly(rows.text(at).is_in(["+", "-"]))), None
+    )
     table = rows.cells.select("line", *interval, strand=rows.text(strand), gene=rows.text(after))
     if strand is None and (table["end"] - table["start"] > 1).any():
-        raise InputError("the genes have no strand column, so their promoters are unknown. Give BED6, or a GTF.")
+        raise InputError(
+            "the genes have no strand column, so their promoters are unknown. Give BED6, or a GTF."
+        )
     gene = pl.when(pl.col("gene") != ".").then("gene").otherwise(coordinate_id())
-    return Parsed("BED", table.with_columns(gene=gene, gene_id=without_version(gene), gene_type=pl.lit(None, pl.String)))
+    return Parsed(
+        "BED", table.with_columns(gene=gene, gene_id=without_version(gene), gene_type=pl.lit(None, pl.String))
+    )

@@ -53,7 +53,9 @@ def read_matrix(file: InputFile) -> Parsed:
             )
         )
     if not seen:
-        raise InputError("the matrix has no counts 20 kb to 2 Mb off the diagonal on the study's chromosomes.")
+        raise InputError(
+            "the matrix has no counts 20 kb to 2 Mb off the diagonal on the study's chromosomes."
+        )
     called = pl.concat(found).sort("p", "chrom1", "start1", "start2")
     if min_count is None:
         passing = np.flatnonzero(called["p"].to_numpy() <= max_q * np.arange(1, called.height + 1) / tests)
@@ -80,7 +82,9 @@ def _binary_pixels(file: InputFile) -> _Pixels:
     try:
         import hictkpy
     except ImportError:
-        raise InputError('reading it needs the `matrices` extra: pip install ".[matrices]" in the clone.') from None
+        raise InputError(
+            'reading it needs the `matrices` extra: pip install ".[matrices]" in the clone.'
+        ) from None
     try:
         if hictkpy.is_cooler(file.path):
             offered = [hictkpy.File(file.path).resolution()]
@@ -96,7 +100,9 @@ def _binary_pixels(file: InputFile) -> _Pixels:
             check_lengths(matrix.chromosomes(), file.genome)
         for name, length in matrix.chromosomes().items():
             if _wanted(name, file):
-                selected = matrix.fetch(name, count_type="float64", join=True, diagonal_band_width=MAX_DISTANCE // size + 1)
+                selected = matrix.fetch(
+                    name, count_type="float64", join=True, diagonal_band_width=MAX_DISTANCE // size + 1
+                )
                 pixels = pl.DataFrame(selected.to_arrow().select(["start1", "start2", "count"]))
                 yield name, length, size, pixels.cast({"start1": pl.Int64, "start2": pl.Int64})
     except RuntimeError as error:
@@ -115,7 +121,10 @@ def _hicpro_pixels(file: InputFile) -> _Pixels:
     rows = read_rows(file.path)
     first, second = rows.coordinate(0), rows.coordinate(1)
     triplets = rows.cells.select(
-        "line", bin1=pl.min_horizontal(first, second), bin2=pl.max_horizontal(first, second), count=rows.number(2)
+        "line",
+        bin1=pl.min_horizontal(first, second),
+        bin2=pl.max_horizontal(first, second),
+        count=rows.number(2),
     )
     for end in "12":
         triplets = triplets.join(bins.select(pl.all().name.suffix(end)), on=f"bin{end}", how="left")
@@ -124,7 +133,12 @@ def _hicpro_pixels(file: InputFile) -> _Pixels:
     within = triplets.filter(pl.col("chrom1") == pl.col("chrom2")).unique(["bin1", "bin2"], keep="first")
     for name, length in lengths.items():
         if _wanted(name, file):
-            yield name, length, size, within.filter(chrom1=name).sort("line").select("start1", "start2", "count")
+            yield (
+                name,
+                length,
+                size,
+                within.filter(chrom1=name).sort("line").select("start1", "start2", "count"),
+            )
 
 
 def _hicpro_bins(path: Path) -> pl.DataFrame:

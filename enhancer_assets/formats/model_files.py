@@ -22,7 +22,9 @@ class ModelFile:
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO(self.archive)
         with zipfile.ZipFile(buffer, "a") as archive:
-            archive.writestr(zipfile.ZipInfo(_CARD), json.dumps(self.card | {"format": MODEL_FORMAT}, indent=1))
+            archive.writestr(
+                zipfile.ZipInfo(_CARD), json.dumps(self.card | {"format": MODEL_FORMAT}, indent=1)
+            )
         return buffer.getvalue()
 
     @classmethod
@@ -30,7 +32,9 @@ class ModelFile:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             card = json.loads(archive.read(_CARD))
         if card["format"] > MODEL_FORMAT:
-            raise InputError(f"This model is in format {card['format']}, from a newer release. Upgrade enhancer-assets.")
+            raise InputError(
+                f"This model is in format {card['format']}, from a newer release. Upgrade enhancer-assets."
+            )
         return cls(suffix, content, card)
 
     @classmethod

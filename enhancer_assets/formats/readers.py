@@ -2,7 +2,20 @@
 
 from collections.abc import Callable
 
-from enhancer_assets.formats import bed, bigwig, experiments, expression, genes, genotypes, hits, ld_tables, loops, matrices, motifs, vista
+from enhancer_assets.formats import (
+    bed,
+    bigwig,
+    experiments,
+    expression,
+    genes,
+    genotypes,
+    hits,
+    ld_tables,
+    loops,
+    matrices,
+    motifs,
+    vista,
+)
 from enhancer_assets.formats.parsed import InputFile, Parsed
 
 

@@ -10,7 +10,9 @@ from enhancer_assets.stats import MIN_OBSERVATIONS, fisher_greater, q_values, to
 _GC_BIN = 0.05
 
 
-def gc_matched(first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def gc_matched(
+    first: np.ndarray, second: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """Equally many sequences of each set from every bin of GC content."""
     bins = [(gc_share(codes) / _GC_BIN + 1e-9).astype(int) for codes in (first, second)]
     rows: tuple[list[int], list[int]] = ([], [])
@@ -21,7 +23,9 @@ def gc_matched(first: np.ndarray, second: np.ndarray, rng: np.random.Generator) 
     return first[rows[0]], second[rows[1]]
 
 
-def enrichment(foreground: np.ndarray, background: np.ndarray, motifs: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+def enrichment(
+    foreground: np.ndarray, background: np.ndarray, motifs: pl.DataFrame, rng: np.random.Generator
+) -> pl.DataFrame:
     """Fisher's one-sided test for each motif, on the number of sequences with a site."""
     foreground, background = gc_matched(foreground, background, rng)
     if (size := len(foreground)) < MIN_OBSERVATIONS:
@@ -30,6 +34,12 @@ def enrichment(foreground: np.ndarray, background: np.ndarray, motifs: pl.DataFr
     p_values = fisher_greater(hits, size, other_hits, size)
     return (
         motifs.select("motif_id", "tf", "family")
-        .with_columns(sequences=size, with_site=hits, background_with_site=other_hits, p_value=p_values, q_value=q_values(p_values))
+        .with_columns(
+            sequences=size,
+            with_site=hits,
+            background_with_site=other_hits,
+            p_value=p_values,
+            q_value=q_values(p_values),
+        )
         .sort("p_value", "motif_id")
     )

@@ -37,7 +37,9 @@ def kernel_matrices(kernels: np.ndarray, codes: np.ndarray) -> pl.DataFrame:
             informative = np.flatnonzero((bits := information(matrix)) >= _FLANK_INFORMATION * bits.max())
             core = matrix[informative[0] : informative[-1] + 1]
             rows.append((kernel, sites, (core if len(core) >= _MIN_WIDTH else matrix).tolist()))
-    return pl.DataFrame(rows, {"kernel": pl.Int64, "sites": pl.Int64, "matrix": pl.List(pl.List(pl.Float64))}, orient="row")
+    return pl.DataFrame(
+        rows, {"kernel": pl.Int64, "sites": pl.Int64, "matrix": pl.List(pl.List(pl.Float64))}, orient="row"
+    )
 
 
 def match_known(found: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
@@ -46,7 +48,9 @@ def match_known(found: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
 
     p_values = np.zeros((0, known.height))
     if found.height:
-        p_values = tomtom(*([matrix.T for matrix in matrices(table)] for table in (found, known)))[0].clip(0, 1)
+        p_values = tomtom(*([matrix.T for matrix in matrices(table)] for table in (found, known)))[0].clip(
+            0, 1
+        )
     adjusted = np.reshape([q_values(row) for row in p_values], p_values.shape)
     row, column = np.nonzero(adjusted < MAX_Q)
     matches = found.drop("matrix")[row].hstack(known.select("motif_id", "tf", "family")[column])

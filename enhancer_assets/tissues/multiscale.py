@@ -20,12 +20,18 @@ _SMOOTHING = 0.01
 def _design(measured: pl.DataFrame, typical: dict[str, float]) -> np.ndarray:
     """Log signal relative to its typical size; the other tissues enter through their mean and maximum."""
     columns = {
-        name: measured[name].to_numpy() if name.startswith(SEQUENCE) else np.arcsinh(measured[name].to_numpy() / size)
+        name: measured[name].to_numpy()
+        if name.startswith(SEQUENCE)
+        else np.arcsinh(measured[name].to_numpy() / size)
         for name, size in typical.items()
     }
     design = [values for name, values in columns.items() if not name.startswith(OTHER)]
     for width in OTHER_SCALES:
-        if others := [values for name, values in columns.items() if name.startswith(OTHER) and name.endswith(f"@{width}")]:
+        if others := [
+            values
+            for name, values in columns.items()
+            if name.startswith(OTHER) and name.endswith(f"@{width}")
+        ]:
             design += [np.mean(others, axis=0), np.median(others, axis=0), np.max(others, axis=0)]
     return np.column_stack(design).astype(np.float32)
 
@@ -39,7 +45,11 @@ def _fit(design: np.ndarray, training: pl.DataFrame, trees: int, seed: int) -> d
     label = regions.labels(training)
     share = pl.col("status").replace_strict(_SHARES) / pl.len().over("status")
     # Scaled to the number of positive elements, which is how much evidence there really is.
-    weight = training.select(share).to_series().to_numpy() * 2 * training.filter(regions.IS_POSITIVE)["element"].n_unique()
+    weight = (
+        training.select(share).to_series().to_numpy()
+        * 2
+        * training.filter(regions.IS_POSITIVE)["element"].n_unique()
+    )
     forest = ExtraTreesClassifier(trees, min_samples_leaf=10, random_state=seed).fit(design, label, weight)
     line = make_pipeline(StandardScaler(), LogisticRegression(C=0.3, max_iter=1000))
     return {"forest": forest, "line": line.fit(design, label, logisticregression__sample_weight=weight)}
@@ -54,13 +64,19 @@ def decide(fitted: dict[str, Any], measured: pl.DataFrame) -> np.ndarray:
     return _decide(fitted, _design(measured, fitted["typical"]))
 
 
-def fit_multiscale(measured: pl.DataFrame, names: list[str], settings: MultiscaleSettings, seed: int, calibrate: bool) -> tuple[dict[str, Any], Calibration]:
+def fit_multiscale(
+    measured: pl.DataFrame, names: list[str], settings: MultiscaleSettings, seed: int, calibrate: bool
+) -> tuple[dict[str, Any], Calibration]:
     training = measured.filter(pl.col("status").is_in(list(_SHARES)))
     random = training.filter(status="background")
     typical = {name: float(np.abs(random[name].to_numpy()).mean()) or 1.0 for name in names}
     design, calibration = _design(training, typical), Calibration(1.0, 0.0)
     if calibrate:
-        fold, label, decision = regions.inner_folds(training), regions.labels(training), np.full(training.height, np.nan)
+        fold, label, decision = (
+            regions.inner_folds(training),
+            regions.labels(training),
+            np.full(training.height, np.nan),
+        )
         for held in (fold == k for k in np.unique(fold[fold != NO_FOLD])):
             if label[~held].any():
                 trial = _fit(design[~held], training.filter(~held), max(settings.trees // 4, 1), seed)

@@ -15,9 +15,22 @@ from enhancer_assets.tissues.regions import IS_POSITIVE, WIDTH
 SPLITS, TEST_SHARE, FLANK = 10, 23 / 83, 1_000_000
 
 
-def recovery(measured: pl.DataFrame, scales: pl.DataFrame, recipes: Sequence[Recipe], evidence: Evidence, genome: Genome, reference: str, rivals: Mapping[str, pl.DataFrame], rng: np.random.Generator) -> pl.DataFrame:
+def recovery(
+    measured: pl.DataFrame,
+    scales: pl.DataFrame,
+    recipes: Sequence[Recipe],
+    evidence: Evidence,
+    genome: Genome,
+    reference: str,
+    rivals: Mapping[str, pl.DataFrame],
+    rng: np.random.Generator,
+) -> pl.DataFrame:
     """For each rival set of peaks, each model may call as many 1 kb windows as that rival touches."""
-    elements = measured.filter(IS_POSITIVE).group_by("element", maintain_order=True).agg(pl.col("chrom").first(), pl.col("start").min(), pl.col("end").max())
+    elements = (
+        measured.filter(IS_POSITIVE)
+        .group_by("element", maintain_order=True)
+        .agg(pl.col("chrom").first(), pl.col("start").min(), pl.col("end").max())
+    )
     length = pl.col("chrom").replace_strict(genome.lengths)
     flanks = centred(elements, FLANK).with_columns(pl.col("start", "end").clip(0, length) // WIDTH * WIDTH)
     windows = evidence.measure(tile(merge(flanks), WIDTH, WIDTH))
@@ -32,11 +45,24 @@ def recovery(measured: pl.DataFrame, scales: pl.DataFrame, recipes: Sequence[Rec
         training, nearby = measured.filter(~overlaps_any(measured, tested)), windows.filter(inside)
         rankings = {}
         for recipe in (*recipes, CONTROL):
-            score = TissueModel.fit(recipe, training, scales, int(rng.integers(2**31)), calibrate=False).score(nearby)
+            score = TissueModel.fit(
+                recipe, training, scales, int(rng.integers(2**31)), calibrate=False
+            ).score(nearby)
             rankings[recipe.model] = np.lexsort((rng.random(len(score)), -score))
         for rival, called in calls.items():
             own = np.flatnonzero(called[inside])
-            for method, chosen in ({rival: own} | {name: order[: len(own)] for name, order in rankings.items()}).items():
+            for method, chosen in (
+                {rival: own} | {name: order[: len(own)] for name, order in rankings.items()}
+            ).items():
                 found = int(overlaps_any(tested, nearby.select(INTERVAL)[chosen]).sum())
-                rows.append({"split": split, "coverage_of": rival, "method": method, "windows": len(own), "tested": tested.height, "recovered": found})
+                rows.append(
+                    {
+                        "split": split,
+                        "coverage_of": rival,
+                        "method": method,
+                        "windows": len(own),
+                        "tested": tested.height,
+                        "recovered": found,
+                    }
+                )
     return pl.DataFrame(rows)

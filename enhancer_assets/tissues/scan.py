@@ -12,7 +12,10 @@ _WINDOWS_AT_A_TIME = 250_000
 
 
 def score_windows(model: TissueModel, evidence: Evidence, windows: pl.DataFrame) -> pl.Series:
-    parts = [model.score(evidence.measure(part)) for part in windows.select(INTERVAL).iter_slices(_WINDOWS_AT_A_TIME)]
+    parts = [
+        model.score(evidence.measure(part))
+        for part in windows.select(INTERVAL).iter_slices(_WINDOWS_AT_A_TIME)
+    ]
     return pl.concat([pl.Series("score", part, pl.Float64) for part in parts or [[]]])
 
 
@@ -31,7 +34,9 @@ def scan_genome(model: TissueModel, evidence: Evidence, genome: Genome) -> pl.Da
 
 def predicted_enhancers(scan: pl.DataFrame, min_probability: float) -> pl.DataFrame:
     """Runs of neighbouring windows that reach the probability, each with its best score."""
-    opens = ((pl.col("start") != pl.col("end").shift()) | (pl.col("chrom") != pl.col("chrom").shift())).fill_null(True)
+    opens = (
+        (pl.col("start") != pl.col("end").shift()) | (pl.col("chrom") != pl.col("chrom").shift())
+    ).fill_null(True)
     return (
         scan.filter(pl.col("score") >= min_probability)
         .group_by(run=opens.cum_sum(), maintain_order=True)

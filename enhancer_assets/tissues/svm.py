@@ -29,21 +29,30 @@ def merit(label: np.ndarray, called: np.ndarray, max_gap: float) -> tuple[float,
     return -max(abs(true_positive - true_negative) - max_gap, 0), f_score
 
 
-def _cross_validated(z: np.ndarray, label: np.ndarray, fold: np.ndarray, settings: SvmSettings) -> Iterator[tuple[tuple[float, float, float], np.ndarray]]:
+def _cross_validated(
+    z: np.ndarray, label: np.ndarray, fold: np.ndarray, settings: SvmSettings
+) -> Iterator[tuple[tuple[float, float, float], np.ndarray]]:
     """Each setting of the grid, with its out-of-fold decision values."""
     from sklearn.metrics.pairwise import rbf_kernel
 
     # With peak tracks most regions are all zeros; one weighted copy of each gives the same machine.
-    rows, copy, copies = np.unique(np.column_stack([z, label, fold]), axis=0, return_inverse=True, return_counts=True)
+    rows, copy, copies = np.unique(
+        np.column_stack([z, label, fold]), axis=0, return_inverse=True, return_counts=True
+    )
     z, label, fold = rows[:, :-2], rows[:, -2] > 0, rows[:, -1]
     for gamma in settings.gamma:
         kernel = rbf_kernel(z, gamma=gamma)
-        parts = [(fold == k, kernel[np.ix_(fold != k, fold != k)], kernel[np.ix_(fold == k, fold != k)]) for k in np.unique(fold)]
+        parts = [
+            (fold == k, kernel[np.ix_(fold != k, fold != k)], kernel[np.ix_(fold == k, fold != k)])
+            for k in np.unique(fold)
+        ]
         for c, weight in product(settings.c, settings.positive_weight):
             decision = np.zeros(len(z))
             for held, training, testing in parts:
                 if len(np.unique(label[~held])) == 2:
-                    machine = classifier(c, weight, kernel="precomputed").fit(training, label[~held], copies[~held])
+                    machine = classifier(c, weight, kernel="precomputed").fit(
+                        training, label[~held], copies[~held]
+                    )
                     decision[held] = machine.decision_function(testing)
             yield (c, gamma, weight), decision[copy]
 

@@ -29,13 +29,17 @@ def orient(variants: pl.DataFrame, fasta: Fasta | None) -> pl.DataFrame:
     one, other, base = pl.col("allele1"), pl.col("allele2"), pl.col("base")
     matches = one.is_in(_BASES) & other.is_in(_BASES) & ((one == base) != (other == base))
     alternative = pl.when(one == base).then(other).otherwise(one)
-    return _with_reference_base(variants, fasta).with_columns(ref=pl.when(matches).then(base), alt=pl.when(matches).then(alternative))
+    return _with_reference_base(variants, fasta).with_columns(
+        ref=pl.when(matches).then(base), alt=pl.when(matches).then(alternative)
+    )
 
 
 def check_reference(variants: pl.DataFrame, fasta: Fasta, label: str) -> None:
     """Refuses variants of which too many have neither allele at their position in the FASTA."""
     one, other, base = pl.col("allele1"), pl.col("allele2"), pl.col("base")
-    checked = _with_reference_base(variants, fasta).filter(one.is_in(_BASES), other.is_in(_BASES), base.is_in(_BASES))
+    checked = _with_reference_base(variants, fasta).filter(
+        one.is_in(_BASES), other.is_in(_BASES), base.is_in(_BASES)
+    )
     wrong = checked.filter(one != base, other != base).height
     if checked.height >= _MIN_CHECKED and wrong > _MAX_MISMATCH * checked.height:
         raise InputError(
@@ -44,10 +48,16 @@ def check_reference(variants: pl.DataFrame, fasta: Fasta, label: str) -> None:
         )
 
 
-def check_panels(sources: Sequence[Panel | LdTable], seeds: pl.DataFrame, fasta: Fasta) -> None:
-    """Checks a sample of each LD source's variants near the seeds."""
+def check_panels(
+    sources: Sequence[Panel | LdTable], seeds: pl.DataFrame, fasta: Fasta | None, samples: set[str] | None
+) -> None:
+    """Reads some of each LD source's variants near the seeds, and checks their alleles."""
     nearby = around(seeds.drop_nulls("pos"), _NEAR_SEED)
     for source in sources:
-        blocks = [source.rows.head(4096)] if isinstance(source, LdTable) else [v for v, _ in islice(source.blocks(nearby, None), 4)]
-        if blocks:
+        blocks = (
+            [source.rows.head(4096)]
+            if isinstance(source, LdTable)
+            else [v for v, _ in islice(source.blocks(nearby, samples), 4)]
+        )
+        if blocks and fasta:
             check_reference(pl.concat(blocks), fasta, source.label)

@@ -1,13 +1,16 @@
 """What the alternative allele changes: the motifs at a variant, and its enhancer's contacts."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from enhancer_assets.contacts import models
 from enhancer_assets.contacts.model import ContactModel
 from enhancer_assets.contacts.pairs import EnhancerIndex
 from enhancer_assets.contacts.windows import Windows
+from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.genome.intervals import around, overlaps
 from enhancer_assets.genome.sequence import Fasta, encode
 from enhancer_assets.motifs.sites import SITE_THRESHOLD, best_matches
@@ -30,20 +33,32 @@ def motif_changes(snps: pl.DataFrame, fasta: Fasta, motifs: pl.DataFrame) -> pl.
         alternative[:, width - 1] = encode(snps["alt"].to_list())[:, 0]
         before, after = best_matches(reference, alike), best_matches(alternative, alike)
         for changed, present, absent in ((gained, after, before), (lost, before, after)):
-            differs = (present >= SITE_THRESHOLD) & (absent < np.minimum(SITE_THRESHOLD, present - _MIN_SCORE_CHANGE))
+            differs = (present >= SITE_THRESHOLD) & (
+                absent < np.minimum(SITE_THRESHOLD, present - _MIN_SCORE_CHANGE)
+            )
             for snp, motif in zip(*np.nonzero(differs), strict=True):
                 changed[snp].add(alike["tf"][int(motif)])
     named = {"motifs_gained": gained, "motifs_lost": lost}
-    return snps.with_columns(pl.Series(name, [", ".join(sorted(tfs)) or None for tfs in sets], pl.String) for name, sets in named.items())
+    return snps.with_columns(
+        pl.Series(name, [", ".join(sorted(tfs)) or None for tfs in sets], pl.String)
+        for name, sets in named.items()
+    )
 
 
-def contact_changes(snps: pl.DataFrame, model: ContactModel, windows: Windows, pairs: pl.DataFrame) -> pl.DataFrame:
+def contact_changes(
+    snps: pl.DataFrame, model: ContactModel, windows: Windows, pairs: pl.DataFrame
+) -> pl.DataFrame:
     """For each SNP in an enhancer, the looped pair of that enhancer whose probability it moves most."""
     index = windows.index
     snp_rows, hosts = overlaps(around(snps, 1), index.table)
     ends = pl.DataFrame(dict(zip(("first", "second"), index.ends(index.keys(pairs)), strict=True)))
-    copies = pl.DataFrame({"snp": snps["snp"][snp_rows], "host": hosts, "copy": index.count + np.arange(len(hosts))})
-    trials = pl.concat(copies.join(ends.with_columns(host=side), on="host", maintain_order="left_right") for side in ("first", "second"))
+    copies = pl.DataFrame(
+        {"snp": snps["snp"][snp_rows], "host": hosts, "copy": index.count + np.arange(len(hosts))}
+    )
+    trials = pl.concat(
+        copies.join(ends.with_columns(host=side), on="host", maintain_order="left_right")
+        for side in ("first", "second")
+    )
     if trials.is_empty():
         return pl.DataFrame()
 
@@ -52,10 +67,46 @@ def contact_changes(snps: pl.DataFrame, model: ContactModel, windows: Windows, p
     codes = windows.sequence[rows]
     offset = snps["pos"].to_numpy()[snp_rows] - 1 - index.table["start"].to_numpy()[hosts]
     codes[copies["copy"].to_numpy(), offset] = encode(snps["alt"][snp_rows].to_list())[:, 0]
-    both = replace(windows, index=EnhancerIndex(index.table[rows]), codes=codes, means=windows.means[rows], running_sum=windows.running_sum[rows])
+    both = replace(
+        windows,
+        index=EnhancerIndex(index.table[rows]),
+        codes=codes,
+        means=windows.means[rows],
+        running_sum=windows.running_sum[rows],
+    )
     first, second, host, copy = (trials[name].to_numpy() for name in ("first", "second", "host", "copy"))
     asked = (np.concatenate([end, np.where(end == host, copy, end)]) for end in (first, second))
     reference, alternative = model.predict(both, *asked).reshape(2, -1)
     ids = index.table["enhancer_id"]
-    changes = trials.select("snp", enhancer_id=ids[host], partner=ids[first + second - host], reference_probability=pl.Series(reference), contact_change=pl.Series(alternative - reference))
-    return changes.sort(-pl.col("contact_change").abs(), "partner").unique("snp", keep="first", maintain_order=True).sort("snp")
+    changes = trials.select(
+        "snp",
+        enhancer_id=ids[host],
+        partner=ids[first + second - host],
+        reference_probability=pl.Series(reference),
+        contact_change=pl.Series(alternative - reference),
+    )
+    return (
+        changes.sort(-pl.col("contact_change").abs(), "partner")
+        .unique("snp", keep="first", maintain_order=True)
+        .sort("snp")
+    )
+
+
+def contact_changes_by_cell_line(
+    snps: pl.DataFrame,
+    files: Mapping[str, ModelFile],
+    enhancers: pl.DataFrame,
+    sequences: pl.DataFrame,
+    signal: pl.DataFrame | None,
+    pairs: pl.DataFrame,
+) -> pl.DataFrame:
+    """Asks each cell line's model, if it reads sequence."""
+    parts = [pl.DataFrame()]
+    for cell_line, file in files.items():
+        if "sequence" in file.card["inputs"] and snps.height:
+            windows = Windows.of(
+                enhancers, sequences, None if signal is None else signal.filter(cell_line=cell_line)
+            )
+            found = contact_changes(snps, models.load(file), windows, pairs.filter(cell_line=cell_line))
+            parts += [found.with_columns(cell_line=pl.lit(cell_line))] if found.height else []
+    return pl.concat(parts, how="diagonal")

@@ -3,6 +3,8 @@
 No set of known targets is large enough to train on, so the weights are stated assumptions.
 """
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from enhancer_assets.genome.genes import promoters
@@ -39,15 +41,22 @@ def _candidate_variants(scored: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _candidate_genes(snps: pl.DataFrame, genes: pl.DataFrame, contacts: ContactEvidence | None) -> pl.DataFrame:
+def _candidate_genes(
+    snps: pl.DataFrame, genes: pl.DataFrame, contacts: ContactEvidence | None
+) -> pl.DataFrame:
     """Each variant with the genes within reach, its nearest, and any that contacts lead to."""
     keys, closest = ["snp", "gene_id"], nearest_genes(snps, genes).select("snp", "gene_id")
-    pairs = pl.concat([join_overlapping(around(snps, 2 * GENE_REACH), promoters(genes, 1)).select(keys), closest]).unique()
+    pairs = pl.concat(
+        [join_overlapping(around(snps, 2 * GENE_REACH), promoters(genes, 1)).select(keys), closest]
+    ).unique()
     pairs = pairs.with_columns(in_reach=True)
     if contacts:
         pairs = pairs.join(contacts.of_pairs(snps, genes), on=keys, how="full", coalesce=True)
         pairs = pairs.join(contacts.of_variants(snps), on="snp", how="left")
-    pairs = pairs.with_columns(pl.col(flag).fill_null(False) if flag in pairs.columns else pl.lit(False).alias(flag) for flag in _FLAGS)
+    pairs = pairs.with_columns(
+        pl.col(flag).fill_null(False) if flag in pairs.columns else pl.lit(False).alias(flag)
+        for flag in _FLAGS
+    )
     return (
         pairs.filter(pl.col("in_reach") | pl.col("direct_loop") | pl.col("via_contact"))
         .join(closest.with_columns(is_nearest=True), on=keys, how="left")
@@ -59,26 +68,52 @@ def _candidate_genes(snps: pl.DataFrame, genes: pl.DataFrame, contacts: ContactE
     )
 
 
-def rank_targets(scored: pl.DataFrame, genes: pl.DataFrame, contacts: ContactEvidence | None, profiles: pl.DataFrame | None, expression: pl.DataFrame | None) -> pl.DataFrame:
+def rank_targets(
+    scored: pl.DataFrame,
+    genes: pl.DataFrame,
+    contacts: ContactEvidence | None,
+    profiles: pl.DataFrame | None,
+    expression: pl.DataFrame | None,
+) -> pl.DataFrame:
     """A row's score is its variant's share of the locus, times its gene's share of the variant."""
     variants = _candidate_variants(scored)
     snps = variants.select("snp", "chrom", "pos").unique("snp", keep="first", maintain_order=True)
-    contact = 1 / (pl.col("distance") + _SHORTEST_DISTANCE) + pl.col("direct_loop") / _DIRECT_LOOP_AS_NEAR_AS + pl.col("via_contact") / _VIA_CONTACT_AS_NEAR_AS
+    contact = (
+        1 / (pl.col("distance") + _SHORTEST_DISTANCE)
+        + pl.col("direct_loop") / _DIRECT_LOOP_AS_NEAR_AS
+        + pl.col("via_contact") / _VIA_CONTACT_AS_NEAR_AS
+    )
     weight = contact * _correlation_weight()
     linked = with_correlation(_candidate_genes(snps, genes, contacts), profiles, expression)
     linked = linked.with_columns(gene_share=weight / weight.sum().over("snp"))
-    linked = linked.filter(pl.col("gene_share").rank("ordinal", descending=True).over("snp") <= GENES_A_VARIANT)
-    rows = variants.join(linked, on="snp").with_columns(score=(pl.col("variant_share") * pl.col("gene_share")).round(12))
-    rows = rows.sort("chrom", "seed", -pl.col("score"), "snp", "gene_id").with_columns(rank=pl.int_range(1, pl.len() + 1).over("seed"))
-    return rows.with_columns(gene_rank=pl.col("rank").min().over("seed", "gene_id")).with_columns(pl.col("gene_rank").rank("dense").over("seed"))
+    linked = linked.filter(
+        pl.col("gene_share").rank("ordinal", descending=True).over("snp") <= GENES_A_VARIANT
+    )
+    rows = variants.join(linked, on="snp").with_columns(
+        score=(pl.col("variant_share") * pl.col("gene_share")).round(12)
+    )
+    rows = rows.sort("chrom", "seed", -pl.col("score"), "snp", "gene_id").with_columns(
+        rank=pl.int_range(1, pl.len() + 1).over("seed")
+    )
+    return rows.with_columns(gene_rank=pl.col("rank").min().over("seed", "gene_id")).with_columns(
+        pl.col("gene_rank").rank("dense").over("seed")
+    )
 
 
-def with_allele_effects(targets: pl.DataFrame, motifs: pl.DataFrame | None, contacts: pl.DataFrame | None, counted: tuple[str, ...]) -> pl.DataFrame:
+def with_allele_effects(
+    targets: pl.DataFrame, motifs: pl.DataFrame | None, contacts: pl.DataFrame | None, counted: Sequence[str]
+) -> pl.DataFrame:
     """Adds what the alternative allele changes; a counted cell line's contact comes before any other's."""
     if motifs is not None:
-        targets = targets.join(motifs.select("snp", "motifs_gained", "motifs_lost"), on="snp", how="left", maintain_order="left")
+        targets = targets.join(
+            motifs.select("snp", "motifs_gained", "motifs_lost"), on="snp", how="left", maintain_order="left"
+        )
     if contacts is not None:
-        ordered = contacts.sort(~pl.col("cell_line").is_in(list(counted)), -pl.col("contact_change").abs(), "cell_line")
-        largest = ordered.unique("snp", keep="first").select("snp", "contact_change", contact_change_in="cell_line")
+        ordered = contacts.sort(
+            ~pl.col("cell_line").is_in(list(counted)), -pl.col("contact_change").abs(), "cell_line"
+        )
+        largest = ordered.unique("snp", keep="first").select(
+            "snp", "contact_change", contact_change_in="cell_line"
+        )
         targets = targets.join(largest, on="snp", how="left", maintain_order="left")
     return targets

@@ -1,0 +1,118 @@
+"""The few kinds of chart that the figures are made of, in colours safe for colour-blind readers."""
+
+import io
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's palette.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
+GREY = "#999999"
+
+
+@cache
+def _set_style() -> None:
+    import matplotlib as mpl
+
+    mpl.rcParams.update(
+        {
+            "axes.prop_cycle": mpl.cycler(color=COLOURS),
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.titlesize": 9,
+            "font.size": 9,
+            "legend.frameon": False,
+            "legend.fontsize": 8,
+            "svg.fonttype": "none",
+            "svg.hashsalt": "enhancer-assets",
+            "text.parse_math": False,  # a `$` in a user's name is text
+        }
+    )
+
+
+def panels(
+    columns: int = 1, rows: int = 1, width: float = 4.2, height: float = 3.0, **options: Any
+) -> tuple["Figure", list[Any]]:
+    from matplotlib.figure import Figure
+
+    _set_style()
+    figure = Figure(figsize=(max(width * columns, 5.5), height * rows + 0.3), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **options).ravel())
+
+
+def render(figure: "Figure", kind: str) -> bytes:
+    figure.savefig(
+        buffer := io.BytesIO(), format=kind, dpi=90, metadata={"Date": None} if kind == "svg" else None
+    )
+    return buffer.getvalue()
+
+
+def words(name: object) -> str:
+    return str(name).replace("_", " ")
+
+
+def bars(
+    axes: Any,
+    table: pl.DataFrame,
+    label: str,
+    value: str,
+    axis: str,
+    grey: Sequence[str] = (),
+    line: float | None = None,
+) -> None:
+    """Horizontal bars, with whiskers if the table has `<value>_low` and `<value>_high`."""
+    table = table.drop_nulls(value)
+    names, places = table[label].to_list(), np.arange(table.height)
+    drawn = axes.barh(places, table[value], color=[GREY if name in grey else COLOURS[0] for name in names])
+    if f"{value}_low" in table.columns:
+        axes.hlines(
+            places,
+            table[f"{value}_low"].to_numpy(),
+            table[f"{value}_high"].to_numpy(),
+            color="black",
+            linewidth=1,
+        )
+    else:
+        axes.bar_label(drawn, fmt="%.3g", padding=2)
+        axes.margins(x=0.15)
+    axes.set_yticks(places, [str(name)[:42] for name in names])
+    axes.set(xlabel=axis, ylim=(max(table.height, 1) - 0.4, -0.6))
+    if line is not None:
+        axes.axvline(line, color="black", linestyle=":", linewidth=1)
+    if table.is_empty():
+        axes.text(0.5, 0.5, "too few to test", ha="center", transform=axes.transAxes)
+
+
+def boxes(axes: Any, table: pl.DataFrame, label: str, value: str, axis: str) -> None:
+    groups = table.group_by(label, maintain_order=True).agg(value)
+    axes.boxplot(
+        groups[value].to_list(),
+        tick_labels=[words(name) for name in groups[label]],
+        orientation="horizontal",
+        showfliers=False,
+        widths=0.6,
+    )
+    axes.invert_yaxis()
+    axes.set_xlabel(axis)
+
+
+def facets(
+    table: pl.DataFrame, *by: str, height: float = 2.6
+) -> tuple["Figure", list[tuple[Any, pl.DataFrame]]]:
+    """A titled panel for each value of some columns, at most three across."""
+    groups = table.partition_by(by, as_dict=True)
+    columns = len(groups) if len(groups) <= 3 else 2 if len(groups) == 4 else 3
+    figure, axes = panels(columns, -(-len(groups) // columns), 3.8, height)
+    for spare in axes[len(groups) :]:
+        spare.remove()
+    for panel, key in zip(axes, groups, strict=False):
+        panel.set_title(
+            ", ".join(f"{words(name)}: {words(value)}" for name, value in zip(by, key, strict=True))
+        )
+    return figure, list(zip(axes, groups.values(), strict=False))

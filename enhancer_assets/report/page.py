@@ -1,0 +1,182 @@
+"""The HTML report: one file, with nothing fetched from anywhere."""
+
+import base64
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from enhancer_assets.report import figures, tracks
+from enhancer_assets.report.locus import locus_figure
+
+_MOST_ROWS = 5000
+# Each searchable table: its title, its rows, and its columns.
+_TABLES = {
+    "variant_targets": (
+        "Variants and genes: the first three rows of each locus",
+        pl.col("rank") <= 3,
+        [
+            "tissue",
+            "seed",
+            "rank",
+            "snp",
+            "gene",
+            "score",
+            "r2",
+            "enhancer_probability",
+            "distance",
+            "correlation",
+            "direct_loop_in",
+            "via_contact_in",
+            "hub_in",
+            "motifs_lost",
+            "motifs_gained",
+        ],
+    ),
+    "hub_enhancers": ("Hub enhancers", pl.lit(True), ["cell_line", "enhancer_id", "degree"]),
+    "cell_line_tfs": (
+        "Transcription factors that the contact models rely on",
+        pl.lit(True),
+        ["cell_line", "tf", "family", "effect", "q_value", "specific"],
+    ),
+    "hub_activity_tests": (
+        "Are predicted hubs more active?",
+        pl.lit(True),
+        ["cell_line", "assay", "measure", "against", "hub_mean", "other_mean", "p_value", "note"],
+    ),
+    "gwas_changes": (
+        "What came and went in the last refresh",
+        pl.col("change") != "kept",
+        ["tissue", "kind", "item", "change"],
+    ),
+    "input_files": ("Inputs", pl.lit(True), ["source", "format", "kept", "rejected", "set_aside", "sha256"]),
+}
+
+
+@dataclass(frozen=True)
+class Results:
+    settings: dict[str, Any]
+    tables: Mapping[str, pl.LazyFrame]
+    checks: Mapping[str, tuple[bool, str]]  # by task
+    headlines: Mapping[str, dict[str, Any]]
+    exports: list[str]
+    left_out: Mapping[str, str]
+
+
+def show(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3g}"
+    return "" if value is None else f"{value:,}" if type(value) is int else str(value)
+
+
+def describe_numbers(headline: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{show(value)} {name}" if type(value) is int else f"{name} {show(value) or 'not measured'}"
+        for name, value in headline.items()
+    )
+
+
+def _figures(results: Results) -> Iterator[tuple[str, str, str, bytes]]:
+    """Each figure's section, file name, title and SVG."""
+    simulated = results.settings["simulated"]
+    for name, (title, _) in figures.FIGURES.items():
+        if name in results.tables:
+            table = results.tables[name].drop("loops", strict=False).collect()
+            if name == "model_comparison":  # the split and the negatives that cannot flatter come first
+                table = table.sort("cell_line", "split", pl.col("scheme") != "matched", maintain_order=True)
+            for (owner,), part in table.partition_by(table.columns[0], as_dict=True).items():
+                if figure := figures.draw(name, part, simulated):
+                    section = (
+                        "Contacts" if table.columns[0] == "cell_line" else "Tissue enhancers and SNP sets"
+                    )
+                    yield f"{section}: {owner}", f"{name}.{owner}", title, figures.render(figure, "svg")
+    if "locus_signal" in results.tables:
+        for (tissue, seed), signal in (
+            results.tables["locus_signal"].collect().partition_by("tissue", "seed", as_dict=True).items()
+        ):
+            title, figure = locus_figure(signal, results.tables)
+            file_name = f"locus.{tissue}.{re.sub(r'[^A-Za-z0-9]', '_', seed)}"
+            yield (
+                f"Top loci: {tissue}",
+                file_name,
+                title,
+                figures.render(figures.titled(figure, title, simulated), "svg"),
+            )
+
+
+def _table(title: str, rows: pl.DataFrame) -> dict[str, Any]:
+    filled = [name for name in rows.columns if rows[name].null_count() < rows.height]
+    shown = rows.select(filled).head(_MOST_ROWS)
+    return {
+        "title": title,
+        "columns": filled,
+        "rows": [list(map(show, row)) for row in shown.iter_rows()],
+        "total": rows.height,
+    }
+
+
+def _trust(tables: Mapping[str, pl.LazyFrame]) -> Iterator[dict[str, Any]]:
+    for name, title, keys in (
+        (
+            "contact_accuracy",
+            "1v1 pairs against negatives, with chromosomes held out",
+            ["cell_line", "scheme"],
+        ),
+        ("validation_accuracy", "mvm candidates against independent loops", ["cell_line"]),
+        ("tissue_accuracy", "Tissue enhancers, with chromosomes held out", ["tissue", "against"]),
+    ):
+        if name in tables:
+            rows = tables[name].collect()
+            interval = {
+                figure: [
+                    f"{row[0]:.2f} ({row[1]:.2f} to {row[2]:.2f})" if row[0] is not None else None
+                    for row in rows.select(figure, f"{figure}_low", f"{figure}_high").iter_rows()
+                ]
+                for figure in ("auroc", "gain")
+            }
+            columns = {
+                "AUROC": pl.Series(interval["auroc"], dtype=pl.String),
+                "gain": pl.Series(interval["gain"], dtype=pl.String),
+                "over": "control",
+                "note": "note",
+            }
+            yield _table(title, rows.select(*keys, "model", **columns))
+
+
+def report_files(results: Results) -> dict[str, bytes]:
+    import jinja2
+
+    files, sections = {}, defaultdict(list)
+    for section, name, title, svg in _figures(results):
+        files[f"figures/{name}.svg"] = svg
+        sections[section].append((title, base64.b64encode(svg).decode()))
+    findings = defaultdict(list)
+    for task, headline in results.headlines.items():
+        if not any("AUROC" in name for name in headline):
+            findings[task.partition("/")[2] or "Study"].append(describe_numbers(headline))
+    tables = (
+        _table(title, results.tables[name].filter(rows).select(columns).collect())
+        for name, (title, rows, columns) in _TABLES.items()
+        if name in results.tables
+    )
+    template = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True).get_template(
+        "report.html.jinja"
+    )
+    page = template.render(
+        study=results.settings,
+        settings=json.dumps(results.settings, indent=2, ensure_ascii=False),
+        findings=findings,
+        checks=[(task.partition("/")[2] or "Inputs", *check) for task, check in results.checks.items()],
+        trust=[table for table in _trust(results.tables) if table["rows"]],
+        sections=sections,
+        tables=[table for table in tables if table["rows"]],
+        left_out=results.left_out,
+    )
+    return {
+        "report.html": page.encode(),
+        tracks.IGV_SESSION: tracks.igv_session(results.exports, results.settings["genome"]["assembly"]),
+    } | files
