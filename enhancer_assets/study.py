@@ -151,6 +151,7 @@ class EnContactSettings(Section):
     """The compact default; `preset = "paper"` fills in the paper's value for every key left out."""
 
     preset: Literal["compact", "paper"] = "compact"
+    start: Literal["jaspar", "random"] = "jaspar"  # random kernels need tens of thousands of pairs
     filters: PositiveInt = 64
     width: int = Field(16, ge=4, le=100)
     pool: int = Field(396, ge=1, le=1900)
@@ -159,8 +160,8 @@ class EnContactSettings(Section):
     dropout: float = Field(0.2, ge=0, lt=1)
     learning_rate: PositiveFloat = 3e-3
     batch: PositiveInt = 100
-    epochs: PositiveInt = 30
-    patience: PositiveInt = 5
+    epochs: PositiveInt = 20
+    patience: PositiveInt = 4
 
     @model_validator(mode="before")
     @classmethod
@@ -168,7 +169,7 @@ class EnContactSettings(Section):
         if not isinstance(given, dict) or given.get("preset") != "paper":
             return given
         sizes = {"filters": 1024, "width": 40, "pool": 20, "units": 100, "dense": 925, "dropout": 0.5}
-        return sizes | {"learning_rate": 1e-5, "epochs": 50, "patience": 50} | given
+        return sizes | {"start": "random", "learning_rate": 1e-5, "epochs": 50, "patience": 50} | given
 
 
 class MultiInstanceSettings(Section):

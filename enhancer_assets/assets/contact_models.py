@@ -35,7 +35,7 @@ def _model_windows(
 ModelWindows = Annotated[Windows, From(_model_windows)]
 
 
-def _all_examples(
+def all_examples(
     enhancers: pl.DataFrame,
     enhancer_sequences: pl.DataFrame | None,
     enhancer_signal: pl.DataFrame | None,
@@ -48,7 +48,7 @@ def _all_examples(
     )
 
 
-AllExamples = Annotated[Examples, From(_all_examples)]
+AllExamples = Annotated[Examples, From(all_examples)]
 
 
 def _trainable(

@@ -2,6 +2,7 @@
 
 import base64
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -18,6 +19,10 @@ from enhancer_assets.storage import code_versions
 from enhancer_assets.storage.folder import Record, ResultsFolder
 from enhancer_assets.storage.inputs import Inputs
 from enhancer_assets.study import Source, Study
+
+# Dagster's version is pinned, so its notices about young features give users nothing to act on.
+warnings.filterwarnings("ignore", category=dg.BetaWarning)
+warnings.filterwarnings("ignore", category=dg.PreviewWarning)
 
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS = 5, 80
 _PARTITION_COLUMNS = {"cell_line": "Cell line", "scheme": "How the negatives were drawn", "tissue": "Tissue"}

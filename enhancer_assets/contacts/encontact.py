@@ -31,7 +31,7 @@ class EnContact(ContactModel):
         settings, codes = EnContactSettings(**recipe.settings), examples.windows.sequence
         keras.utils.set_random_seed(fitting.seed)
         network = PairNetwork(recipe.settings, attention=recipe.model == "encontact")
-        if recipe.model == "speid":
+        if recipe.model == "speid" or settings.start == "jaspar":
             known = starting_kernels(min(settings.filters, _MOST_JASPAR_KERNELS), settings.width)
             for tower in network.towers:
                 tower.kernel.assign(

@@ -13,7 +13,7 @@ from enhancer_assets.genome.intervals import expand_ranges
 MAX_TRAINING_DISTANCE = 2_000_000  # beyond it, each unlooped pair drawn would stand for thousands
 _MAX_UNLOOPED = 400_000
 _STRETCHES = 2000
-_BATCHES = 120
+BATCHES_AN_EPOCH = 120  # at most, so that a large study costs little more than a small one
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,10 @@ class LoopBatches:
             order = np.argsort(stretch, kind="stable")
             self._runs.append((stretch[order], keys[order], value[order]))
         self.stretches = distinct(np.concatenate([stretch for stretch, _, _ in self._runs]))
-        self.stretches_a_batch = max(len(self.stretches) // _BATCHES, 4)
+        self.stretches_a_batch = int(np.clip(len(self.stretches) // BATCHES_AN_EPOCH, 4, 8))
 
     def over(self, stretches: np.ndarray) -> Iterator[LoopBatch]:
+        stretches = stretches[: BATCHES_AN_EPOCH * self.stretches_a_batch]
         for chosen in np.array_split(stretches, -(-len(stretches) // self.stretches_a_batch)):
             keys, values = [], []
             for stretch, run_keys, value in self._runs:

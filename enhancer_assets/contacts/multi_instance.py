@@ -10,7 +10,7 @@ from scipy.special import expit
 from enhancer_assets.contacts import backend
 from enhancer_assets.contacts.backend import keras, tf
 from enhancer_assets.contacts.fine_mapping import fine_map
-from enhancer_assets.contacts.loop_batches import LoopBatches
+from enhancer_assets.contacts.loop_batches import BATCHES_AN_EPOCH, LoopBatches
 from enhancer_assets.contacts.model import ContactModel, Examples, Fitting
 from enhancer_assets.contacts.multi_instance_network import KERNEL_WIDTH, LoopNetwork
 from enhancer_assets.contacts.pairs import Bags
@@ -90,12 +90,12 @@ class MultiInstance(ContactModel):
         held, trained = np.split(
             rng.permutation(loops.stretches), [max(1, round(VALIDATION_SHARE * len(loops.stretches)))]
         )
-        per_epoch = -(-len(trained) // loops.stretches_a_batch)
+        per_pass = -(-len(trained) // loops.stretches_a_batch)
         evidence = loops.bag_count + loops.labelled_count
         shares = np.array(
             [
-                per_epoch / loops.labelled_count,
-                per_epoch * _LOOP_TASK_WEIGHT / max(loops.bag_count, 1),
+                per_pass / loops.labelled_count,
+                per_pass * _LOOP_TASK_WEIGHT / max(loops.bag_count, 1),
                 _MOTIF_PENALTY / np.sqrt(evidence),
             ],
             np.float32,
@@ -116,9 +116,7 @@ class MultiInstance(ContactModel):
                     shares,
                 )
 
-        rate = keras.optimizers.schedules.CosineDecay(
-            settings.learning_rate, settings.epochs * per_epoch, alpha=0.05
-        )
+        rate = keras.optimizers.schedules.CosineDecay(settings.learning_rate, settings.epochs * min(per_pass, BATCHES_AN_EPOCH), alpha=0.05)
         optimizer = keras.optimizers.AdamW(rate, weight_decay=_WEIGHT_DECAY, global_clipnorm=5.0)
         optimizer.exclude_from_weight_decay([network.rule])
         train(

@@ -97,7 +97,8 @@ def _write_catalog(world: World, variants: pl.DataFrame, rng: np.random.Generato
 
 def _write_expression(world: World, loci: pl.DataFrame, rng: np.random.Generator) -> dict[str, str]:
     """Expression and DNase in many cell types; most targets follow their enhancer."""
-    opening = rng.normal(0, 1, (world.enhancers.height, _CELL_TYPES))
+    sites = pl.concat(table.select("chrom", "middle") for table in (world.enhancers, world.elements))
+    opening = rng.normal(0, 1, (sites.height, _CELL_TYPES))
     level = rng.normal(0, 1, (world.genes.height, _CELL_TYPES))
     linked = loci.filter(rng.random(loci.height) < _CO_EXPRESSED * world.planted)
     level[linked["target"]] = 0.85 * opening[linked["enhancer"]] + 0.5 * level[linked["target"]]
@@ -109,7 +110,7 @@ def _write_expression(world: World, loci: pl.DataFrame, rng: np.random.Generator
         pl.DataFrame({"chrom": chrom, "start": starts, "end": starts + 20_000}) for chrom in world.sizes
     )
     for at, name in enumerate(names):
-        peaks = spans(world.enhancers, 200).with_columns(value=np.exp(1.5 + 0.7 * opening[:, at]))
+        peaks = spans(sites, 200).with_columns(value=np.exp(1.5 + 0.7 * opening[:, at]))
         signal = pl.concat([peaks, bins.with_columns(value=rng.gamma(4, 0.025, bins.height))])
         depth = rng.uniform(0.3, 3)  # tracks differ in depth, as real ones do
         files[f"dnase.{name}"] = world.write(

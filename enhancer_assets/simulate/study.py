@@ -43,7 +43,6 @@ def simulate(folder: Path, size: Size, seed: int = 0, planted: bool = True, name
         sections["contacts"] = {
             "enhancers": enhancers,
             "experiments": write_experiments(world, cell_lines),
-            "folds": 3,
         }
         sections |= {f"cell_lines.{cell_line.name}": cell_line.files for cell_line in cell_lines}
     if loci is not None:

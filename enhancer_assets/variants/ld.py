@@ -35,7 +35,7 @@ def _sums(dosages: np.ndarray) -> np.ndarray:
             total = np.int32(total + row[sample])
             squares = np.int32(squares + np.int16(row[sample]) * np.int16(row[sample]))
             least = min(least, row[sample])
-        sums[variant] = total, squares, least
+        sums[variant] = np.int64(total), np.int64(squares), np.int64(least)
     return sums
 
 

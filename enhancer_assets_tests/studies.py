@@ -1,0 +1,86 @@
+"""Small studies, and ways to build and read them."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from enhancer_assets.runtime.project import Project
+from enhancer_assets.simulate.study import simulate
+from enhancer_assets.simulate.world import Size
+
+COMMAND = [sys.executable, "-m", "enhancer_assets"]
+SMALL = Size(chromosomes=3, chromosome_length=3_000_000, enhancers=260, cell_lines=2, single_pairs=150, genes=120, elements=60, loci=12)
+QUICK_CONTACTS = 'model = "kmer_lr"\nkmer_lr.k = 3\n'
+QUICK_TISSUE = 'model = "svm"\nfolds = 3\nsvm = { c = 1, gamma = 0.01, positive_weight = 8 }\n'
+
+
+def cli(*arguments, code=0, command=COMMAND, **options):
+    done = subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options)
+    assert done.returncode == code, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+@dataclass
+class Results:
+    root: Path
+    printed: str = ""
+
+    def __getitem__(self, asset):
+        paths = sorted(path for path in (self.root / "tables").rglob("*.parquet") if path.relative_to(self.root).parts[1].removesuffix(".parquet") == asset)
+        return pl.concat(map(pl.read_parquet, paths), how="diagonal")
+
+    def truth(self, name):
+        return pl.read_csv(self.root / "simulated_inputs" / "truth" / f"{name}.tsv", separator="\t")
+
+    def everything(self):
+        """Every table but the one that records history."""
+        paths = (path for path in (self.root / "tables").rglob("*.parquet") if "gwas_changes" not in path.parts)
+        return {str(path.relative_to(self.root)): pl.read_parquet(path).rows() for path in paths}
+
+
+@dataclass
+class EditableStudy:
+    path: Path
+    results: Results
+
+    def file(self, name):
+        return self.path.parent / name
+
+    def edit(self, old, new, name="study.toml"):
+        text = self.file(name).read_text()
+        assert old in text
+        self.file(name).write_text(text.replace(old, new, 1))
+
+    def append(self, text, name="study.toml"):
+        self.file(name).write_text(self.file(name).read_text() + text)
+
+    def drop_lines(self, name, count):
+        self.file(name).write_text("".join(self.file(name).read_text().splitlines(keepends=True)[:-count]))
+
+    def drop_section(self, heading):
+        blocks = self.path.read_text().split("\n\n")
+        self.path.write_text("\n\n".join(block for block in blocks if not block.startswith(heading)))
+
+    @property
+    def options(self):
+        return ["--study", str(self.path), "--results", str(self.results.root)]
+
+    def open(self, root=None):
+        return Project.open(self.path, root or self.results.root)
+
+
+def write_small_study(folder):
+    study = EditableStudy(simulate(folder, SMALL, seed=1), Results(folder))
+    study.edit("[contacts]\n", "[contacts]\n" + QUICK_CONTACTS)
+    study.edit("[tissues.sim_heart]\n", "[tissues.sim_heart]\n" + QUICK_TISSUE)
+    return folder
+
+
+def copy_small_study(inputs, folder):
+    shutil.copytree(inputs, folder / "inputs")
+    return EditableStudy(folder / "inputs" / "study.toml", Results(folder / "results"))
