@@ -128,11 +128,7 @@ def read_rows(
     full-width line before the first that holds a number. `keep` thins a large file as it is read.
     """
     pieces = iter([_sheet_as_text(path, sheet)]) if _is_workbook(path, sheet) else text.pieces(path)
-    opening, sample = "", []
-    for piece in pieces:
-        opening += piece
-        if sample := _sample(opening):
-            break
+    sample = _sample(opening := next(pieces))
     separator = _separator([line for _, line in sample if not re.match(_NOT_DATA, line.strip('" '))])
     header, first_line, width = _layout([(n, _split(line, separator)) for n, line in sample], header_has)
 
@@ -154,12 +150,12 @@ def read_rows(
 
 def _sample(opening: str) -> list[tuple[int, str]]:
     """The comments at the top, and the first lines after them."""
-    sample, others = [], 0
-    for number, match in enumerate(re.finditer(r"[^\n]*\n|[^\n]+", opening), 1):
-        if (line := match[0].rstrip("\n")).strip(' \t,;"'):
-            sample.append((number, line))
-            if (others := others + (not line.startswith("#"))) >= _SAMPLE_LINES:
-                break
+    sample, others, number, position = [], 0, 1, 0
+    for match in re.finditer(r'(?m)^[ \t,;"]*[^\s,;"].*', opening):
+        number, position = number + opening.count("\n", position, match.start()), match.start()
+        sample.append((number, match[0]))
+        if (others := others + (not match[0].startswith("#"))) >= _SAMPLE_LINES:
+            break
     return sample
 
 
@@ -179,10 +175,11 @@ def _split(line: str, separator: str) -> list[str]:
 def _separator(lines: list[str]) -> str:
     if not lines:
         raise InputError("it has no rows of data. Fetch or write it again.")
+    # Coordinates with only spaces between them settle it, whatever tabs or commas the lines also hold.
+    if sum(bool(re.match(r"\s*[\w.]+( +\d+\s|\t\d+ )\s*\d{4,}(\s|$)", line)) for line in lines) > 1:
+        return " "
     if 2 * sum("\t" in line.strip() for line in lines) >= len(lines):
-        # Tables typed by hand mix tabs and spaces.
-        mixed = sum(bool(re.search(r"^\S+ +\d+\s+\d+(\s|$)|^\S+\t\d+ +\d{4,}(\s|$)", line)) for line in lines)
-        return " " if mixed > 1 else "\t"
+        return "\t"
 
     def regularity(separator: str) -> tuple[bool, bool, int]:
         ((width, count),) = Counter(len(_split(line, separator)) for line in lines).most_common(1)

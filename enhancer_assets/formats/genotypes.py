@@ -36,7 +36,7 @@ def plink_members(path: str) -> dict[str, str]:
 
 
 def is_vcf(path: Path) -> bool:
-    with text.decompressed(path) as stream:
+    with path.open("rb") as raw, text.decompressed(raw) as stream:
         return stream.read(16).startswith((b"##fileformat=VCF", b"BCF"))
 
 

@@ -99,16 +99,11 @@ def _layout_and_rows(file: InputFile) -> tuple[_Layout, Rows]:
     if rows.mostly(rows.text(3).str.contains(_LOCUS)) and not rows.is_numeric(9):
         score = rows.text(3).str.extract(r",([^,]+)$").cast(pl.Float64, strict=False)
         return _Layout("WashU longrange", [*rows.interval(0, "1"), *locus(rows.text(3), "2")], score), rows
-    if rows.width >= 16 and not _is_two_intervals(rows, 0) and all(map(rows.is_numeric, (9, 10, 14, 15))):
+    if all(map(rows.is_numeric, (9, 10, 14, 15))) and rows.mostly((rows.text(0) == rows.text(8)) | (rows.text(0) == rows.text(13))):
         return _Layout(
             "UCSC interact", [*rows.interval(8, "1"), *rows.interval(13, "2")], rows.number(5)
         ), rows
     return _two_intervals(rows, given), rows
-
-
-def _is_two_intervals(rows: Rows, first: int) -> bool:
-    ordered = [rows.coordinate(first + at) < rows.coordinate(first + at + 1) for at in (1, 4)]
-    return all(rows.is_numeric(first + at) for at in (1, 2, 4, 5)) and all(map(rows.mostly, ordered))
 
 
 def _two_intervals(rows: Rows, given: str | None) -> _Layout:

@@ -1,6 +1,7 @@
 """Contacts called from a matrix: `.cool`, `.mcool`, `.hic`, or HiC-Pro triplets with their bins."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -73,6 +74,15 @@ def _refuse_coarse(size: int) -> None:
         )
 
 
+def _old_cooler(path: Path) -> InputError:
+    """Early coolers lack an attribute that hictk requires, but their resolution can still be checked."""
+    import h5py
+
+    with suppress(OSError), h5py.File(path) as content:
+        _refuse_coarse(int(content.attrs.get("bin-size", 0)))
+    return InputError("it is truncated, or from an early version of cooler. Write it again with a current one.")
+
+
 def _wanted(name: str, file: InputFile) -> bool:
     chrom = chromosome_name(name)
     return is_primary(chrom) if file.foreign_assembly else chrom in file.genome.chromosomes
@@ -86,10 +96,12 @@ def _binary_pixels(file: InputFile) -> _Pixels:
             'reading it needs the `matrices` extra: pip install ".[matrices]" in the clone.'
         ) from None
     try:
-        if hictkpy.is_cooler(file.path):
+        if hictkpy.is_hic(file.path) or hictkpy.is_mcool_file(file.path):
+            offered = [int(size) for size in hictkpy.MultiResFile(file.path).resolutions()]
+        elif hictkpy.is_cooler(file.path):
             offered = [hictkpy.File(file.path).resolution()]
         else:
-            offered = [int(size) for size in hictkpy.MultiResFile(file.path).resolutions()]
+            raise _old_cooler(file.path)
         fine = [size for size in offered if size >= PREFERRED_RESOLUTION] or [max(offered)]
         size = file.source.resolution or min(fine)
         if size not in offered:

@@ -16,31 +16,31 @@ from enhancer_assets.errors import InputError
 
 MAX_LINE_BYTES = 1 << 20
 MAX_TEXT_BYTES = 16 << 30
-MAX_COMPRESSION_RATIO = 100  # real tables reach about 30; it binds only past the first piece
+MAX_COMPRESSION_RATIO = 50  # real tables reach about 30; files of less than one piece are exempt
 _PIECE_BYTES = 32 << 20
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
 
 
 @contextmanager
-def decompressed(path: Path) -> Iterator[IO[bytes]]:
+def decompressed(raw: IO[bytes]) -> Iterator[IO[bytes]]:
+    """Goes by content, not by name: browsers often unpack a download and keep its .gz."""
+    mark = raw.read(4)
+    raw.seek(0)
     try:
-        if starts_with(path, ZIP):
-            with zipfile.ZipFile(path) as archive:
-                members = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
-                if len(members) != 1:
-                    raise InputError(f"the archive holds {len(members)} files. Unpack it, and name one.")
-                with archive.open(members[0]) as stream:
-                    yield stream
+        if mark == ZIP:
+            archive = zipfile.ZipFile(raw)
+            members = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
+            if len(members) != 1:
+                raise InputError(f"the archive holds {len(members)} files. Unpack it, and name one.")
+            yield archive.open(members[0])
         else:
-            # By content, not by name: browsers often unpack a download and keep its .gz.
-            with (igzip.open if starts_with(path, GZIP) else open)(path, "rb") as stream:
-                yield stream
+            yield igzip.open(raw) if mark.startswith(GZIP) else raw
     except (EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, BadGzipFile) as error:
         raise InputError(f"it is truncated or damaged ({error}). Fetch or write it again.") from None
 
 
-def _refuse_past_limit(path: Path, unpacked: int) -> None:
-    if unpacked > min(MAX_TEXT_BYTES, max(_PIECE_BYTES, MAX_COMPRESSION_RATIO * path.stat().st_size)):
+def _refuse_past_limit(packed: int, unpacked: int) -> None:
+    if unpacked > MAX_TEXT_BYTES or unpacked >= max(_PIECE_BYTES, MAX_COMPRESSION_RATIO * packed):
         raise InputError(
             f"it unpacks past the limit of {MAX_TEXT_BYTES >> 30} GB, or of {MAX_COMPRESSION_RATIO} "
             "times its packed size. Split it, or unpack it yourself."
@@ -50,16 +50,17 @@ def _refuse_past_limit(path: Path, unpacked: int) -> None:
 def refuse_large_archive(path: Path) -> None:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            _refuse_past_limit(path, sum(member.file_size for member in archive.infolist()))
+            _refuse_past_limit(path.stat().st_size, sum(member.file_size for member in archive.infolist()))
 
 
 def blocks(path: Path) -> Iterator[bytes]:
     """The decompressed bytes, a block at a time."""
-    total = 0
-    with decompressed(path) as stream:
+    total, size = 0, path.stat().st_size
+    _refuse_past_limit(size, size)
+    with path.open("rb") as raw, decompressed(raw) as stream:
         while block := stream.read(_PIECE_BYTES):
             total += len(block)
-            _refuse_past_limit(path, total)
+            _refuse_past_limit(raw.tell(), total)
             yield block
 
 

@@ -1,0 +1,112 @@
+"""The command in real processes: crashes, rivals, newcomers and workers."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import duckdb
+import psutil
+import pytest
+
+from enhancer_assets.errors import InputError
+from enhancer_assets.runtime.executors import count_celery_workers
+from enhancer_assets_tests.servers import free_port, is_listening, running, wait_until
+from enhancer_assets_tests.studies import COMMAND, QUICK_CONTACTS, Results, cli
+
+HUBS = ["--select", "hub_enhancers"]
+
+
+def with_a_network(study):
+    study.drop_section("[cell_lines.SimB]")
+    study.edit(QUICK_CONTACTS, "multi_instance = { kernels = 8, epochs = 30, patience = 30 }\n")
+
+
+def clean_tables(study, folder):
+    cli("run", "--study", study.path, "--results", folder, *HUBS)
+    return Results(folder).everything()
+
+
+def checkpoints(study):
+    return list(study.results.root.glob("checkpoints/*/*.npz"))
+
+
+def test_ctrl_c_and_kill_in_training_resume_to_a_clean_builds_tables(small, tmp_path):
+    with_a_network(small)
+    for interruption in (signal.SIGINT, signal.SIGKILL):
+        before = [path.stat().st_mtime_ns for path in checkpoints(small)]
+        with running([*COMMAND, "run", *small.options, *HUBS], stderr=subprocess.PIPE, text=True) as process:
+            wait_until(lambda before=before: [path.stat().st_mtime_ns for path in checkpoints(small)] != before)
+            process.send_signal(interruption)
+            # The pipe closes only once the workers have gone too.
+            assert "Traceback" not in process.communicate(timeout=30)[1] and process.returncode
+    assert "resuming after epoch" in cli("run", *small.options, *HUBS).stderr
+    assert small.results.everything() == clean_tables(small, tmp_path / "clean")
+    assert not checkpoints(small)
+
+
+def test_two_runs_at_once_and_an_open_shell_harm_nothing(small):
+    small.results.root.mkdir()
+    small.open()
+    with duckdb.connect(small.results.root / "catalog.duckdb"):
+        rivals = [subprocess.Popen([*COMMAND, "run", *small.options, "--select", "enhancer_pairs"], stdout=subprocess.PIPE, text=True) for _ in range(2)]
+        printed = sorted(rival.communicate()[0].strip().splitlines()[0] for rival in rivals)
+    assert printed == ["Built 6 results.", "Nothing to rebuild: every result is up to date."]
+    with duckdb.connect(small.results.root / "catalog.duckdb") as catalog:
+        assert catalog.sql("select count(*) from enhancer_pairs").fetchall()[0][0] == small.results["enhancer_pairs"].height > 0
+
+
+def test_check_reports_every_fault_at_once(small):
+    small.append("chr1\t9\t1\tchr1\t20\t30\n", "SimA.loops.bedpe")
+    assert "1 rejected, first on line" in cli("check", *small.options).stdout
+    small.file("vista.fa").unlink()
+    small.append("chr1\t9000000\t9000100\n", "heart.rival.bed")
+    small.edit('traits = ["cardiac"]', 'traits = ["renal"]')
+    small.file("SimB.loops.bedpe").write_text("chr1\t10\t20\tchr1\t50\t60\n")
+    done = cli("check", *small.options, code=1)
+    for fault in ("vista.fa: No such file", "heart.rival.bed: line", "traits match no hit", "SimB.loops give too few pairs"):
+        assert fault in done.stderr
+    assert "1v1 pairs are enough to train" in done.stdout and not (small.results.root / "tables").exists()
+
+
+def test_a_newcomer_gets_from_init_to_results(small):
+    folder = small.path.parent
+    cli("init", "--study", "mine.toml", "--loops", "SimA.loops.bedpe", "--enhancers", "enhancers.bed", "--fasta", "genome.fa", cwd=folder)
+    assert "exists" in cli("init", "--study", "mine.toml", cwd=folder, code=1).stderr
+    assert "Add cell_lines.<name>.tracks" in cli("run", "--study", "mine.toml", *HUBS, cwd=folder).stdout
+    assert int(cli("query", "select count(*) from hub_enhancers", "--study", "mine.toml", cwd=folder).stdout.split()[1]) > 0
+
+
+@pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")
+def test_celery_workers_give_a_local_runs_results_and_survive_a_killed_one(small, tmp_path):
+    with_a_network(small)
+    port = free_port()
+    local = clean_tables(small, tmp_path / "local")
+    small.append(f'\n[execution]\nbroker = "redis://127.0.0.1:{port}/0"\n')
+    worker, run = [*COMMAND, "worker", *small.options], [*COMMAND, "run", *small.options, *HUBS]
+    with running(["redis-server", "--port", port, "--bind", "127.0.0.1", "--save", ""], cwd=tmp_path):
+        wait_until(lambda: is_listening(port))
+        with running(worker) as one, running(worker) as other:
+            wait_until(lambda: count_workers(port) == 2)
+            with running(run, stderr=subprocess.PIPE, text=True) as interrupted:
+                wait_until(lambda: checkpoints(small))
+                os.killpg(max(one, other, key=memory_of).pid, signal.SIGKILL)  # the one with TensorFlow
+                assert "died" in interrupted.communicate(timeout=60)[1]
+            cli("run", *small.options, *HUBS)
+    assert small.results.everything() == local
+
+
+def count_workers(port):
+    with suppress(InputError):
+        return count_celery_workers(f"redis://127.0.0.1:{port}/0")
+
+
+def memory_of(process):
+    return sum(child.memory_info().rss for child in psutil.Process(process.pid).children(recursive=True))
+
+
+def test_help_imports_no_heavy_library():
+    imported = cli("--help", command=[sys.executable, "-X", "importtime", *COMMAND[1:]]).stderr
+    assert "click" in imported and not [name for name in ("dagster", "polars", "numpy") if name in imported]

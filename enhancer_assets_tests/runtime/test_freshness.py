@@ -1,0 +1,205 @@
+"""After any change, a build gives a clean build's tables, and rebuilds only what the change reaches."""
+
+import errno
+import json
+import shutil
+from concurrent.futures import Future
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from enhancer_assets import open_results
+from enhancer_assets.errors import InputError
+from enhancer_assets.runtime.build import build
+from enhancer_assets.runtime.scheduling import Scheduler
+from enhancer_assets.storage import checksums, code_versions, folder
+from enhancer_assets_tests.studies import Results
+
+SELECTED = ["hub_enhancers", "variant_targets", "gwas_changes", "rejected_rows"]
+
+
+@pytest.fixture(autouse=True)
+def build_without_dagster(monkeypatch):
+    """The same decisions and the same files, minus the seconds that starting workers takes."""
+
+    def pool(scheduler):
+        def start(run):
+            builder, done = scheduler._project.builder(), Future()
+            for task in run:
+                builder.folder.store(builder.build(task)[0])
+            done.set_result(None)
+            return done
+
+        return start, 1
+
+    monkeypatch.setattr(Scheduler, "_pool", property(pool))
+
+
+def run(study, root=None, selected=SELECTED):
+    project = study.open(root)
+    return set(map(str, build(project, project.graph.select(selected), lambda line: None, report=False)))
+
+
+def rerun(study):
+    """What a second build rebuilds, having checked that it equals a clean one."""
+    rebuilt, clean = run(study), study.results.root.with_name("clean")
+    run(study, clean)
+    assert study.results.everything() == Results(clean).everything()
+    return rebuilt
+
+
+@pytest.fixture
+def built(small):
+    run(small)
+    return small
+
+
+def test_touching_a_file_or_editing_an_unused_setting_rebuilds_nothing(built):
+    built.append("", "SimA.loops.bedpe")
+    built.edit("[contacts]\n", "[contacts]\nencontact.epochs = 2\n")
+    assert run(built) == set()
+
+
+def test_an_edited_file_reaches_only_its_own_cell_line(built):
+    built.drop_lines("SimB.loops.bedpe", 150)
+    rebuilt = rerun(built)
+    assert {"contacts/SimB", "contact_model/SimB", "hub_enhancers/SimB"} <= rebuilt
+    assert not [task for task in rebuilt if "SimA" in task or task.startswith("tissue_")]
+
+
+def test_an_edit_that_changes_no_row_stops_at_the_first_table(built):
+    built.append("# a comment\n", "SimB.loops.bedpe")
+    assert run(built) == {"contacts/SimB", "input_files", "rejected_rows"}
+
+
+def test_an_edited_setting_reaches_only_what_reads_it(built):
+    built.edit("[contacts]\n", "[contacts]\nhub_fraction = 0.3\n")
+    assert {task.split("/")[0] for task in rerun(built)} <= {"hub_enhancers", "variant_targets", "gwas_changes"}
+
+
+def test_a_new_seed_retrains_but_reads_no_loops_again(built):
+    built.edit("simulated = true", "simulated = true\nseed = 5")
+    rebuilt = rerun(built)
+    assert {"negatives/SimA/matched", "tissue_model/sim_heart"} <= rebuilt and "enhancer_pairs/SimA" not in rebuilt
+
+
+def test_an_upgrade_rebuilds_what_uses_the_changed_method(built, monkeypatch):
+    read = code_versions._read
+    monkeypatch.setattr(code_versions, "_read", lambda module: ("new", read(module)[1]) if module.endswith("contacts.network") else read(module))
+    for cached in (code_versions.of_function, code_versions.of_modules):
+        monkeypatch.setattr(code_versions, cached.__name__, cached.__wrapped__)
+    assert run(built) == {"hub_enhancers/SimA", "hub_enhancers/SimB"}
+
+
+def test_a_removed_cell_line_leaves_every_table_and_can_come_back(built):
+    whole = built.path.read_text()
+    built.drop_section("[cell_lines.SimB]")
+    assert not [task for task in rerun(built) if "SimA" in task]
+    assert open_results(built.results.root).sql("select distinct cell_line from hub_enhancers").fetchall() == [("SimA",)]
+    built.path.write_text(whole)
+    assert "contact_model/SimB" in rerun(built)
+
+
+def test_a_removed_tissue_and_a_removed_input_take_their_results_along(built):
+    built.edit('fasta = "genome.fa"', 'fasta = "genome.fa"\nchromosomes = ["chr1", "chr2", "chr3"]')
+    built.drop_section("[expression]")
+    assert "variant_targets/sim_heart" in rerun(built)
+    built.drop_section("[tissues.sim_heart]")
+    assert not [task for task in run(built, selected=["hub_enhancers"]) if "Sim" in task]
+    assert not list(built.results.root.glob("[tme]*/**/sim_heart*"))
+    assert (built.results.root / "outdated/models/tissue_model/sim_heart.skops").exists()
+
+
+def test_deleted_and_corrupted_results_are_rebuilt_alone(built):
+    root = built.results.root
+    (root / "tables/enhancer_pairs/SimA.parquet").unlink()
+    (root / "tables/genes.parquet").write_bytes((root / "tables/genes.parquet").read_bytes()[::-1])
+    (root / "records/esnps/sim_heart.json").write_text("{")
+    for cached in (root / "cache/inputs").glob("*.table.parquet"):
+        cached.write_bytes(b"damaged")
+    with pytest.warns(UserWarning, match="damaged or out of date.*genes"):
+        open_results(root)
+    assert rerun(built) == {"enhancer_pairs/SimA", "genes", "esnps/sim_heart"}
+
+
+@pytest.mark.parametrize("writes", [0, 3, 8])
+def test_a_full_disk_at_any_write_is_recovered_from(built, monkeypatch, writes):
+    built.drop_lines("SimA.loops.bedpe", 150)
+    write, left = Path.write_bytes, iter(range(writes))
+
+    def write_until_full(path, content):
+        if {"tables", "models", "records"} & set(path.parts) and next(left, None) is None:
+            write(path, content[: len(content) // 2])
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(Path, "write_bytes", write_until_full)
+        run(built)
+    with pytest.warns(UserWarning) as warned:
+        open_results(built.results.root)
+    assert "did not finish" in str(warned[0].message)
+    assert "hub_enhancers/SimA" in rerun(built)
+
+
+def test_a_moved_folder_is_fresh_and_its_catalog_follows_it(built, tmp_path):
+    shutil.move(built.results.root, moved := tmp_path / "it's [moved]")
+    assert run(built, moved) == set()
+    with duckdb.connect(moved / "catalog.duckdb", read_only=True) as catalog:
+        assert catalog.sql("select count(*) from enhancers").fetchall() == [(Results(moved)["enhancers"].height,)]
+
+
+def test_a_new_catalog_retrains_nothing_and_says_what_went(built):
+    lines = built.file("gwas_catalog.tsv").read_text().splitlines(keepends=True)
+    built.edit(lines[1], "", "gwas_catalog.tsv")
+    assert not [task for task in rerun(built) if "model" in task]
+    assert built.results["gwas_changes"].filter(change="went", kind="seed")["item"].to_list() == [lines[1].split("\t")[4]]
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"), [(0, r"SimA\.loops\.bedpe: it is empty"), (20, r"cell_lines\.SimA\.loops give too few pairs")]
+)
+def test_a_bad_input_leaves_earlier_results_intact(built, lines, message):
+    before, loops = built.results.everything(), built.file("SimA.loops.bedpe")
+    loops.write_text("".join(loops.read_text().splitlines(keepends=True)[:lines]))
+    with pytest.raises(InputError, match=message):
+        run(built)
+    assert built.results.everything() == before
+
+
+def test_a_selection_reads_only_its_own_inputs(small):
+    small.file("vista.fa").unlink()
+    small.file("SimA.DNase.bigWig").unlink()
+    assert run(small, selected=["enhancer_pairs"]) == {"enhancers", "contacts/SimA", "contacts/SimB", "enhancer_pairs/SimA", "enhancer_pairs/SimB"}
+
+
+def test_the_folder_records_its_origin_and_refuses_others(built):
+    path = built.results.root / "manifest.json"
+    manifest = json.loads(path.read_text())
+    assert manifest["format"] == folder.FORMAT and "polars" in manifest["packages"] and len(manifest["inputs"]["genes.gtf"]) == 64
+    built.edit('name = "simulated"', 'name = "other"')
+    with pytest.raises(InputError, match="holds the results of the study 'simulated'"):
+        built.open()
+    path.write_text(json.dumps(manifest | {"format": folder.FORMAT + 1}))
+    with pytest.raises(InputError, match="newer release"):
+        built.open()
+
+
+def test_a_folder_with_someone_elses_report_is_refused(small):
+    small.results.root.mkdir()
+    (small.results.root / "report.html").write_text("mine")
+    with pytest.raises(InputError, match=r"already has a report\.html"):
+        small.open()
+
+
+def test_a_file_is_hashed_again_only_when_its_size_or_time_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(checksums, "_SETTLED_NS", -1)
+    (path := tmp_path / "large").write_text("one")
+    known = (first := checksums.Checksums(tmp_path / "memory")).of(path)
+    first.save()
+    with monkeypatch.context() as patch:
+        patch.delattr(checksums.hashlib, "file_digest")
+        assert checksums.Checksums(tmp_path / "memory").of(path) == known
+    path.write_text("other")
+    assert checksums.Checksums(tmp_path / "memory").of(path) != known
