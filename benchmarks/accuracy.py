@@ -31,7 +31,11 @@ def tables(project, asset, *partitions):
 
 def fine_mapping():
     project = built(reference_study("genome"), "validation_accuracy")
-    show(tables(project, "validation_accuracy", *project.study.cell_lines).select("cell_line", "model", "positives", *FIGURES))
+    show(
+        tables(project, "validation_accuracy", *project.study.cell_lines).select(
+            "cell_line", "model", "positives", *FIGURES
+        )
+    )
 
 
 def single_pairs():
@@ -42,25 +46,42 @@ def single_pairs():
         index, signal, parts = examples.windows.index, examples.windows.means[:, :, OWN_SCALE], []
 
         def features(keys, index=index, signal=signal):
-            return np.sort([signal[end] for end in index.ends(keys)], axis=0).transpose(1, 0, 2).reshape(len(keys), -1)
+            return (
+                np.sort([signal[end] for end in index.ends(keys)], axis=0)
+                .transpose(1, 0, 2)
+                .reshape(len(keys), -1)
+            )
 
         for _, training, tested in evaluation.splits(examples, "chromosome", project.study.contacts.folds, 0):
-            trees = HistGradientBoostingClassifier(max_iter=150, learning_rate=0.04, max_depth=4, random_state=0)
+            trees = HistGradientBoostingClassifier(
+                max_iter=150, learning_rate=0.04, max_depth=4, random_state=0
+            )
             trees.fit(features(training.keys), training.label)
             parts.append(trees.decision_function(features(examples.keys[tested])))
-        own = tables(project, "contact_heldout", cell_line).filter(model="multi_instance").with_columns(trees=np.concatenate(parts))
+        own = (
+            tables(project, "contact_heldout", cell_line)
+            .filter(model="multi_instance")
+            .with_columns(trees=np.concatenate(parts))
+        )
         is_even = pl.col("enhancer1").str.contains(r"^chr\d*[02468]:")
         for chromosomes, pairs in (("all", own), ("odd and X", own.filter(~is_even))):
             label, reference = pairs["label"].to_numpy(), pairs["trees"].to_numpy()
-            figures = stats.accuracy(label, pairs["probability"].to_numpy(), evaluation.neighbourhoods(index, pairs), reference)
-            rows.append({"cell_line": cell_line, "chromosomes": chromosomes, "trees": stats.auroc(label, reference)} | {name: figures[name] for name in FIGURES})
+            figures = stats.accuracy(
+                label, pairs["probability"].to_numpy(), evaluation.neighbourhoods(index, pairs), reference
+            )
+            rows.append(
+                {"cell_line": cell_line, "chromosomes": chromosomes, "trees": stats.auroc(label, reference)}
+                | {name: figures[name] for name in FIGURES}
+            )
     show(rows)
 
 
 def _examples(project, cell_line, scheme, seed):
     examples = gathered(project, all_examples, "contact_heldout", cell_line)
     pairs, loops = (tables(project, name, cell_line) for name in ("enhancer_pairs", "contacts"))
-    negatives = sample_negatives(examples.windows.index.table, pairs, scheme, stats.generator(seed, f"negatives/{cell_line}/{scheme}"))
+    negatives = sample_negatives(
+        examples.windows.index.table, pairs, scheme, stats.generator(seed, f"negatives/{cell_line}/{scheme}")
+    )
     return models.examples_of(examples.windows, loops, pairs, negatives)
 
 
@@ -70,8 +91,17 @@ def controls():
         for scheme in ("random_contacts", "matched"):
             examples = _examples(project, cell_line, scheme, 0)
             for split in ("chromosome", "random"):
-                found = evaluation.held_out(examples, list(map(Recipe.of_control, CONTROLS)), split, project.study.contacts.folds, Fitting("", 0))
-                aurocs = {model: stats.auroc(part["label"], part["probability"]) for (model,), part in found.group_by("model", maintain_order=True)}
+                found = evaluation.held_out(
+                    examples,
+                    list(map(Recipe.of_control, CONTROLS)),
+                    split,
+                    project.study.contacts.folds,
+                    Fitting("", 0),
+                )
+                aurocs = {
+                    model: stats.auroc(part["label"], part["probability"])
+                    for (model,), part in found.group_by("model", maintain_order=True)
+                }
                 rows.append({"cell_line": cell_line, "scheme": scheme, "split": split} | aurocs)
     show(rows)
 
@@ -87,28 +117,55 @@ def sequence_only():
             found = evaluation.held_out(examples, recipes, "chromosome", contacts.folds, Fitting("", seed))
             by_model = found.partition_by("model", as_dict=True)
             stretch = evaluation.neighbourhoods(examples.windows.index, by_model["density",]) % 1000
-            runs.append((stretch, [stats.Ranking(part["label"], part["probability"]) for part in by_model.values()]))
+            runs.append(
+                (stretch, [stats.Ranking(part["label"], part["probability"]) for part in by_model.values()])
+            )
 
     def mean_aurocs(weight):
-        return np.nanmean([[ranking.areas(weight[stretch])[0] for ranking in rankings] for stretch, rankings in runs], axis=0)
+        return np.nanmean(
+            [[ranking.areas(weight[stretch])[0] for ranking in rankings] for stretch, rankings in runs],
+            axis=0,
+        )
 
     seen, rng = np.unique(np.concatenate([stretch for stretch, _ in runs])), np.random.default_rng(0)
-    draws = np.array([mean_aurocs(np.bincount(rng.choice(seen, len(seen)), minlength=1000)) for _ in range(1000)])
+    draws = np.array(
+        [mean_aurocs(np.bincount(rng.choice(seen, len(seen)), minlength=1000)) for _ in range(1000)]
+    )
     low, high = np.quantile(draws[:, :1] - draws, [0.025, 0.975], axis=0)
     aurocs = mean_aurocs(np.ones(1000))
-    show({"model": [recipe.model for recipe in recipes], "auroc": aurocs, "multi_instance gains": aurocs[0] - aurocs, "low": low, "high": high})
+    show(
+        {
+            "model": [recipe.model for recipe in recipes],
+            "auroc": aurocs,
+            "multi_instance gains": aurocs[0] - aurocs,
+            "low": low,
+            "high": high,
+        }
+    )
 
 
 def heart():
     project = built(reference_study("heart"), "tissue_accuracy", "window_fold_accuracy")
-    show(tables(project, "tissue_accuracy", "heart").select("against", "model", *FIGURES, "positive_accuracy", "negative_accuracy"))
-    show(tables(project, "window_fold_accuracy", "heart").select("model", *FIGURES, "positive_accuracy", "negative_accuracy"))
+    show(
+        tables(project, "tissue_accuracy", "heart").select(
+            "against", "model", *FIGURES, "positive_accuracy", "negative_accuracy"
+        )
+    )
+    show(
+        tables(project, "window_fold_accuracy", "heart").select(
+            "model", *FIGURES, "positive_accuracy", "negative_accuracy"
+        )
+    )
 
 
 def other_tissues():
     """Tissues with one track, fetal DNase, and no other tissue's."""
     data = reference_study("heart").parent.parent / "data"
-    tracks = {"forebrain": "expression/fBrain*", "limb": "expression/fMuscle*", "heart": "heart/fHeart-DS16621*"}
+    tracks = {
+        "forebrain": "expression/fBrain*",
+        "limb": "expression/fMuscle*",
+        "heart": "heart/fHeart-DS16621*",
+    }
     text = f'[genome]\nassembly = "hg19"\nchrom_sizes = "{data}/genome/hg19.chrom.sizes"\ngenes = "{data}/genome/gencode_v10_genes.gtf.gz"\nno_background = "{data}/genome/hg19_gap.txt"\n'
     for tissue, pattern in tracks.items():
         text += f'[tissues.{tissue}]\nvalidated = "{data}/enhancers/vista_2015.fa.gz"\ntracks.DNase = "{next(data.glob(pattern))}"\n'
@@ -132,7 +189,17 @@ def targets():
         rival = first.join(nearest, left_on=column, right_on="snp", maintain_order="left")
         rival_missed = (rival["gene"] != rival["nearest"]).to_numpy()
         low, high = np.quantile(missed[draws].sum(axis=1) / rival_missed[draws].sum(axis=1), [0.025, 0.975])
-        rows.append({"gene nearest to": variant, "loci": first.height, "its misses": rival_missed.sum(), "our misses": missed.sum(), "ratio": missed.sum() / rival_missed.sum(), "low": low, "high": high})
+        rows.append(
+            {
+                "gene nearest to": variant,
+                "loci": first.height,
+                "its misses": rival_missed.sum(),
+                "our misses": missed.sum(),
+                "ratio": missed.sum() / rival_missed.sum(),
+                "low": low,
+                "high": high,
+            }
+        )
     show(rows)
 
 
@@ -140,13 +207,38 @@ def calibration():
     """The demo's mvm probabilities against its planted contacts."""
     project = built(None, "mvm_predictions")
     folder = project.study_path.parent / "truth"
-    truth = pl.concat(pl.read_csv(folder / f"{name}.contacts.tsv", separator="\t").with_columns(cell_line=pl.lit(name), real=1) for name in project.study.cell_lines)
-    found = tables(project, "mvm_predictions", *project.study.cell_lines).join(truth, on=["cell_line", "enhancer1", "enhancer2"], how="left")
+    truth = pl.concat(
+        pl.read_csv(folder / f"{name}.contacts.tsv", separator="\t").with_columns(
+            cell_line=pl.lit(name), real=1
+        )
+        for name in project.study.cell_lines
+    )
+    found = tables(project, "mvm_predictions", *project.study.cell_lines).join(
+        truth, on=["cell_line", "enhancer1", "enhancer2"], how="left"
+    )
     binned = found.group_by(tenth=(pl.col("probability") * 5).floor().clip(0, 4) / 5)
-    show(binned.agg(pairs=pl.len(), stated=pl.col("probability").mean(), real=pl.col("real").fill_null(0).mean()).sort("tenth").rename({"tenth": "from"}))
+    show(
+        binned.agg(
+            pairs=pl.len(), stated=pl.col("probability").mean(), real=pl.col("real").fill_null(0).mean()
+        )
+        .sort("tenth")
+        .rename({"tenth": "from"})
+    )
 
 
-MEASURES = {function.__name__: function for function in (fine_mapping, single_pairs, controls, sequence_only, heart, other_tissues, targets, calibration)}
+MEASURES = {
+    function.__name__: function
+    for function in (
+        fine_mapping,
+        single_pairs,
+        controls,
+        sequence_only,
+        heart,
+        other_tissues,
+        targets,
+        calibration,
+    )
+}
 
 
 @click.command(help=__doc__)

@@ -50,5 +50,14 @@ def run_measured(command, **options):
 
 
 def show(rows):
-    with pl.Config(tbl_rows=-1, tbl_cols=-1, fmt_str_lengths=70, tbl_width_chars=220, float_precision=3, tbl_formatting="ASCII_MARKDOWN", tbl_hide_column_data_types=True, tbl_hide_dataframe_shape=True):
+    with pl.Config(
+        tbl_rows=-1,
+        tbl_cols=-1,
+        fmt_str_lengths=70,
+        tbl_width_chars=220,
+        float_precision=3,
+        tbl_formatting="ASCII_MARKDOWN",
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+    ):
         print(pl.DataFrame(rows, infer_schema_length=None), flush=True)

@@ -1,7 +1,12 @@
 import os
 
 # Two test processes share the machine; set before any library reads them.
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
+for variable in (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "TF_NUM_INTRAOP_THREADS",
+    "TF_NUM_INTEROP_THREADS",
+):
     os.environ.setdefault(variable, "1")
 
 from pathlib import Path
@@ -9,7 +14,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from enhancer_assets_tests.studies import Results, cli, copy_small_study, write_small_study
+from enhancer_assets_tests.studies import (
+    Results,
+    building_in_process,
+    cli,
+    copy_small_study,
+    write_small_study,
+)
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -43,6 +54,12 @@ def small_inputs(tmp_path_factory):
 def small(small_inputs, tmp_path):
     """A small simulated study with quick models, to edit freely."""
     return copy_small_study(small_inputs, tmp_path)
+
+
+@pytest.fixture
+def without_dagster():
+    with building_in_process():
+        yield
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -3,23 +3,38 @@
 import shutil
 import subprocess
 import sys
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import polars as pl
 
 from enhancer_assets.runtime.project import Project
+from enhancer_assets.runtime.scheduling import Scheduler
 from enhancer_assets.simulate.study import simulate
 from enhancer_assets.simulate.world import Size
 
+REPOSITORY = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "enhancer_assets"]
-SMALL = Size(chromosomes=3, chromosome_length=3_000_000, enhancers=260, cell_lines=2, single_pairs=150, genes=120, elements=60, loci=12)
+SMALL = Size(
+    chromosomes=3,
+    chromosome_length=3_000_000,
+    enhancers=260,
+    cell_lines=2,
+    single_pairs=150,
+    genes=120,
+    elements=60,
+    loci=12,
+)
 QUICK_CONTACTS = 'model = "kmer_lr"\nkmer_lr.k = 3\n'
 QUICK_TISSUE = 'model = "svm"\nfolds = 3\nsvm = { c = 1, gamma = 0.01, positive_weight = 8 }\n'
 
 
 def cli(*arguments, code=0, command=COMMAND, **options):
-    done = subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options)
+    done = subprocess.run(
+        [*command, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options
+    )
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -31,15 +46,21 @@ class Results:
     printed: str = ""
 
     def __getitem__(self, asset):
-        paths = sorted(path for path in (self.root / "tables").rglob("*.parquet") if path.relative_to(self.root).parts[1].removesuffix(".parquet") == asset)
-        return pl.concat(map(pl.read_parquet, paths), how="diagonal")
+        paths = sorted(
+            path
+            for path in (self.root / "tables").rglob("*.parquet")
+            if path.relative_to(self.root).parts[1].removesuffix(".parquet") == asset
+        )
+        return pl.concat((pl.read_parquet(path, glob=False) for path in paths), how="diagonal")
 
     def truth(self, name):
         return pl.read_csv(self.root / "simulated_inputs" / "truth" / f"{name}.tsv", separator="\t")
 
     def everything(self):
         """Every table but the one that records history."""
-        paths = (path for path in (self.root / "tables").rglob("*.parquet") if "gwas_changes" not in path.parts)
+        paths = (
+            path for path in (self.root / "tables").rglob("*.parquet") if "gwas_changes" not in path.parts
+        )
         return {str(path.relative_to(self.root)): pl.read_parquet(path).rows() for path in paths}
 
 
@@ -84,3 +105,19 @@ def write_small_study(folder):
 def copy_small_study(inputs, folder):
     shutil.copytree(inputs, folder / "inputs")
     return EditableStudy(folder / "inputs" / "study.toml", Results(folder / "results"))
+
+
+def building_in_process():
+    """The same decisions and the same files, minus the seconds that starting Dagster and its workers takes."""
+
+    def pool(scheduler):
+        def start(run):
+            builder, done = scheduler._project.builder(), Future()
+            for task in run:
+                builder.folder.store(builder.build(task)[0])
+            done.set_result(None)
+            return done
+
+        return start, 1
+
+    return mock.patch.object(Scheduler, "_pool", property(pool))

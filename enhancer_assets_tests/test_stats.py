@@ -12,7 +12,9 @@ SCORE = (LABEL + rng.normal(size=400)).round(1)
 
 def test_areas_agree_with_scikit_learn_with_ties_and_weights():
     weight = np.arange(400) % 3
-    expected = [measure(LABEL, SCORE, sample_weight=weight) for measure in (roc_auc_score, average_precision_score)]
+    expected = [
+        measure(LABEL, SCORE, sample_weight=weight) for measure in (roc_auc_score, average_precision_score)
+    ]
     assert stats.Ranking(LABEL, SCORE).areas(weight) == pytest.approx(expected)
 
 
@@ -29,7 +31,9 @@ def test_a_gain_is_paired():
 
 
 def test_fisher_agrees_with_scipy():
-    assert stats.fisher_greater(12, 30, 4, 40) == pytest.approx(scipy_stats.fisher_exact([[12, 18], [4, 36]], "greater").pvalue)
+    assert stats.fisher_greater(12, 30, 4, 40) == pytest.approx(
+        scipy_stats.fisher_exact([[12, 18], [4, 36]], "greater").pvalue
+    )
 
 
 def test_rank_tests_match_worked_examples():

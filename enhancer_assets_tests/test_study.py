@@ -18,12 +18,22 @@ def load(tmp_path):
 def test_a_file_is_a_path_a_url_a_list_or_a_table(load, tmp_path):
     study = load(BASE + 'validation = ["v.bedpe", { path = "https://example.org/w", min_count = 2 }]\n')
     assert study.name == "mine"
-    assert [(file.location, file.min_count) for file in study.cell_lines["A"].validation] == [(str(tmp_path / "v.bedpe"), None), ("https://example.org/w", 2)]
+    assert [(file.location, file.min_count) for file in study.cell_lines["A"].validation] == [
+        (str(tmp_path / "v.bedpe"), None),
+        ("https://example.org/w", 2),
+    ]
 
 
 def test_the_papers_preset_yields_to_keys_that_are_given(load):
     settings = load(BASE + '[contacts.encontact]\npreset = "paper"\nepochs = 5\n').contacts.encontact
-    assert (settings.filters, settings.width, settings.pool, settings.units, settings.dense, settings.epochs) == (1024, 40, 20, 100, 925, 5)
+    assert (
+        settings.filters,
+        settings.width,
+        settings.pool,
+        settings.units,
+        settings.dense,
+        settings.epochs,
+    ) == (1024, 40, 20, 100, 925, 5)
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def conform(table: pl.DataFrame, task: Task) -> pl.DataFrame:
         if column.nullable and name not in table.columns
     )
     valid = schema.validate(table.with_columns(absent), cast=True) if table.height else schema.create_empty()
-    more = table.drop(*columns, *task.step.by, strict=False) if task.step.more_columns else []
+    more = table.drop(*columns, *task.step.by, strict=False).get_columns() if task.step.more_columns else []
     keys = (pl.lit(value).alias(name) for name, value in task.partition.items() if name not in columns)
     whole = valid.hstack(more).with_columns(keys)
     return whole.select(*task.step.by, pl.exclude(task.step.by)).rechunk()
@@ -100,7 +100,8 @@ class Builder:
         step, upstream = task.step, self._upstream_versions(task)
         fingerprint = self.fingerprint(task, upstream)
         call = Call(self, task, lambda up: self.folder.load(str(up), upstream[str(up)]), fingerprint)
-        value, table, notes = call.result(), None, {}
+        value, table = call.result(), None
+        notes: dict[str, Any] = {}
         if isinstance(value, pl.DataFrame):
             table = call.supplied["table"] = value
             table.write_parquet(buffer := io.BytesIO(), row_group_size=250_000)

@@ -60,7 +60,9 @@ class Control(Scorer):
     @classmethod
     def fit(cls, recipe: Recipe, examples: Examples, fitting: Fitting) -> Self:
         rule = _RULES[recipe.model](examples)
-        if recipe.model == "memory":  # fitted to the pairs that it remembers, a calibration would mean nothing
+        if (
+            recipe.model == "memory"
+        ):  # fitted to the pairs that it remembers, a calibration would mean nothing
             return cls(rule, Calibration(1.0, 0.0))
         scores = rule(examples.windows, *examples.windows.index.ends(examples.keys))
         return cls(rule, Calibration.fit(examples.label, scores))

@@ -116,7 +116,9 @@ class MultiInstance(ContactModel):
                     shares,
                 )
 
-        rate = keras.optimizers.schedules.CosineDecay(settings.learning_rate, settings.epochs * min(per_pass, BATCHES_AN_EPOCH), alpha=0.05)
+        rate = keras.optimizers.schedules.CosineDecay(
+            settings.learning_rate, settings.epochs * min(per_pass, BATCHES_AN_EPOCH), alpha=0.05
+        )
         optimizer = keras.optimizers.AdamW(rate, weight_decay=_WEIGHT_DECAY, global_clipnorm=5.0)
         optimizer.exclude_from_weight_decay([network.rule])
         train(
@@ -145,7 +147,8 @@ class MultiInstance(ContactModel):
         )
         batches = np.array_split(np.arange(len(first)), -(-len(first) // (32 * _CHUNK)))
         judged = [
-            network.judge(encoded, *rows[:, at], inputs.context(first[at], second[at])) for at in batches
+            network.judge(encoded, rows[0, at], rows[1, at], inputs.context(first[at], second[at]))
+            for at in batches
         ]
         return np.concatenate(judged, axis=1, dtype=float)
 

@@ -96,10 +96,10 @@ def _one_end_fixed(
     waiting = np.where(rng.random(len(like)) < 0.5, *index.ends(like))
     found = NOTHING
     for _ in range(50):
-        bounds = (
+        first, stop = (
             np.searchsorted(index.chromosome, index.chromosome[waiting], side) for side in ("left", "right")
         )
-        partner = rng.integers(*bounds)
+        partner = rng.integers(first, stop)
         keys = index.key(waiting, partner)
         fresh = (partner != waiting) & ~among(keys, forbidden) & ~among(keys, found)
         fresh &= pl.Series(keys).is_first_distinct().to_numpy()

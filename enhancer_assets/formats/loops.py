@@ -1,7 +1,7 @@
 """Loop lists from any caller, as `chrom1, start1, end1, chrom2, start2, end2`."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -32,7 +32,8 @@ _COUNT_NAMES = (
 _Q_NAME = re.compile(r"(minus|neg)?(log10)?(q|qval(ue)?s?(bias)?|fdr|padj|adjp(val(ue)?)?|padjust(ed)?)")
 
 
-class _Layout(NamedTuple):
+@dataclass(frozen=True)
+class _Layout:
     format: str
     anchors: list[pl.Expr]
     count: pl.Expr | None = None
@@ -99,7 +100,9 @@ def _layout_and_rows(file: InputFile) -> tuple[_Layout, Rows]:
     if rows.mostly(rows.text(3).str.contains(_LOCUS)) and not rows.is_numeric(9):
         score = rows.text(3).str.extract(r",([^,]+)$").cast(pl.Float64, strict=False)
         return _Layout("WashU longrange", [*rows.interval(0, "1"), *locus(rows.text(3), "2")], score), rows
-    if all(map(rows.is_numeric, (9, 10, 14, 15))) and rows.mostly((rows.text(0) == rows.text(8)) | (rows.text(0) == rows.text(13))):
+    if all(map(rows.is_numeric, (9, 10, 14, 15))) and rows.mostly(
+        (rows.text(0) == rows.text(8)) | (rows.text(0) == rows.text(13))
+    ):
         return _Layout(
             "UCSC interact", [*rows.interval(8, "1"), *rows.interval(13, "2")], rows.number(5)
         ), rows

@@ -80,7 +80,9 @@ def _old_cooler(path: Path) -> InputError:
 
     with suppress(OSError), h5py.File(path) as content:
         _refuse_coarse(int(content.attrs.get("bin-size", 0)))
-    return InputError("it is truncated, or from an early version of cooler. Write it again with a current one.")
+    return InputError(
+        "it is truncated, or from an early version of cooler. Write it again with a current one."
+    )
 
 
 def _wanted(name: str, file: InputFile) -> bool:

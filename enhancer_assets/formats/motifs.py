@@ -14,7 +14,12 @@ from enhancer_assets.formats.parsed import InputFile, Parsed
 
 MAX_WIDTH = 100
 MOTIF = pl.Schema(
-    {"motif_id": pl.String, "tf": pl.String, "family": pl.String, "matrix": pl.List(pl.List(pl.Float64))}
+    {
+        "motif_id": pl.String(),
+        "tf": pl.String(),
+        "family": pl.String(),
+        "matrix": pl.List(pl.List(pl.Float64)),
+    }
 )
 Motif = tuple[str, str, str, np.ndarray]  # id, TF, family, and `(width, 4)` counts or probabilities
 

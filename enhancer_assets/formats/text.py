@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from gzip import BadGzipFile
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from isal import igzip, isal_zlib
 
@@ -19,6 +19,7 @@ MAX_TEXT_BYTES = 16 << 30
 MAX_COMPRESSION_RATIO = 50  # real tables reach about 30; files of less than one piece are exempt
 _PIECE_BYTES = 32 << 20
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_DAMAGE: tuple[Any, ...] = (EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, BadGzipFile)
 
 
 @contextmanager
@@ -35,7 +36,7 @@ def decompressed(raw: IO[bytes]) -> Iterator[IO[bytes]]:
             yield archive.open(members[0])
         else:
             yield igzip.open(raw) if mark.startswith(GZIP) else raw
-    except (EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, BadGzipFile) as error:
+    except _DAMAGE as error:
         raise InputError(f"it is truncated or damaged ({error}). Fetch or write it again.") from None
 
 
@@ -70,21 +71,19 @@ def pieces(path: Path) -> Iterator[str]:
     decoder = io.IncrementalNewlineDecoder(
         codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True
     )
-    rest = ""
+    text = ""
     for block in blocks(path):
-        text = rest + decoder.decode(block)
+        # A piece waits for the next block, so that a last line with no line end stays with the others.
+        if cut := text.rfind("\n") + 1:
+            yield text[:cut]
+        text = text[cut:] + decoder.decode(block)
         if "\0" in text:
             raise InputError("it is not UTF-8 text (UTF-16, or a binary format). Save it as UTF-8 text.")
         _refuse_long_lines(text)
         with_content = with_content or not text.isspace()
-        cut = text.rfind("\n") + 1
-        rest = text[cut:]
-        if cut:
-            yield text[:cut]
-    if rest := rest + decoder.decode(b"", final=True):
-        yield rest
     if not with_content:
         raise InputError("it is empty. Fetch or write it again.")
+    yield text + decoder.decode(b"", final=True)
 
 
 def _refuse_long_lines(text: str) -> None:

@@ -22,7 +22,7 @@ def _set_style() -> None:
 
     mpl.rcParams.update(
         {
-            "axes.prop_cycle": mpl.cycler(color=COLOURS),
+            "axes.prop_cycle": f"cycler(color={COLOURS})",
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.titlesize": 9,

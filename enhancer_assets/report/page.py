@@ -138,7 +138,7 @@ def _trust(tables: Mapping[str, pl.LazyFrame]) -> Iterator[dict[str, Any]]:
                 ]
                 for figure in ("auroc", "gain")
             }
-            columns = {
+            columns: dict[str, pl.Series | str] = {
                 "AUROC": pl.Series(interval["auroc"], dtype=pl.String),
                 "gain": pl.Series(interval["gain"], dtype=pl.String),
                 "over": "control",

@@ -35,7 +35,7 @@ def contact_tracks(pairs: pl.DataFrame, enhancers: pl.DataFrame, cell_line: str)
         pairs = pairs.join(places, on=f"enhancer{end}", maintain_order="left")
     one, other = ([f"{name}{end}" for name in INTERVAL] for end in "12")
     bedpe = pairs.select(*one, *other, name=_DOT, score=pl.col("probability").round(4))
-    span = {
+    span: dict[str, pl.Expr | str] = {
         "chrom": "chrom1",
         "start": "start1",
         "end": "end2",

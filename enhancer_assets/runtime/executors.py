@@ -62,7 +62,9 @@ def execute_on_celery(
     project: Project, partition_key: str | None, tags: dict[str, str], options: dict[str, Any]
 ) -> Any:
     job = dg.build_reconstructable_job(
-        __name__, rebuild_asset_job.__name__, (str(project.study_path), str(project.root))
+        __name__,
+        rebuild_asset_job.__name__,
+        reconstructable_kwargs={"study": str(project.study_path), "results": str(project.root)},
     )
     return dg.execute_job(
         job, tags=tags | ({"dagster/partition": str(partition_key)} if partition_key else {}), **options

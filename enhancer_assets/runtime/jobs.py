@@ -1,25 +1,20 @@
 """The named jobs, the schedule and the sensor. Each builds only what is stale."""
 
-from collections.abc import Callable
-
 import dagster as dg
 
 from enhancer_assets.assets.factory import partitions
-from enhancer_assets.assets.graph import Graph, Task
+from enhancer_assets.assets.steps import CELL_LINE, TISSUE
 from enhancer_assets.errors import InputError
 from enhancer_assets.runtime.build import build, local_state
 from enhancer_assets.runtime.executors import asset_definitions
 from enhancer_assets.runtime.project import Project
 
+REFRESH = "refresh"
 SENSOR_SECONDS = 30
 
 
 def _job(
-    project: Project,
-    name: str,
-    description: str,
-    choose: Callable[[Graph, dict[str, str]], list[Task]],
-    by: tuple[str, ...] = (),
+    project: Project, name: str, description: str, by: tuple[str, ...] = (), comparison: bool = False
 ) -> dg.JobDefinition:
     @dg.op(
         name=f"build_{name}",
@@ -29,8 +24,8 @@ def _job(
     def build_stale(context: dg.OpExecutionContext) -> None:
         try:
             current = project.reopened()
-            tasks = choose(current.graph, dict.fromkeys(by, context.partition_key))
-            built = build(current, tasks, context.log.info, refresh=name == "refresh")
+            tasks = current.graph.select((), comparison, **{key: context.partition_key for key in by})
+            built = build(current, tasks, context.log.info, refresh=name == REFRESH)
         except InputError as error:
             raise dg.Failure(str(error)) from None
         context.log.info(f"Rebuilt {len(built)} results." if built else "Everything is up to date.")
@@ -70,39 +65,13 @@ def _sensor(project: Project, job: dg.JobDefinition) -> dg.SensorDefinition:
 
 def definitions(project: Project) -> dg.Definitions:
     study = project.study
-    refresh = _job(
-        project,
-        "refresh",
-        "Looks at every source, remote ones too, and rebuilds everything stale.",
-        lambda graph, _: graph.select(),
-    )
+    refresh = _job(project, REFRESH, "Looks at every source, remote ones too, and rebuilds everything stale.")
     jobs = [refresh]
     if study.cell_lines:
-        jobs += [
-            _job(
-                project,
-                "one_cell_line",
-                "Everything stale for one cell line.",
-                lambda graph, one: graph.select(**one),
-                ("cell_line",),
-            ),
-            _job(
-                project,
-                "comparison",
-                "The whole study, with every contact model on every scheme and split.",
-                lambda graph, _: graph.select(comparison=True),
-            ),
-        ]
+        jobs.append(_job(project, "one_cell_line", "Everything stale for one cell line.", CELL_LINE))
+        jobs.append(_job(project, "comparison", "The whole study, and every contact model.", comparison=True))
     if study.tissues:
-        jobs.append(
-            _job(
-                project,
-                "one_tissue",
-                "Everything stale for one tissue.",
-                lambda graph, one: graph.select(**one),
-                ("tissue",),
-            )
-        )
+        jobs.append(_job(project, "one_tissue", "Everything stale for one tissue.", TISSUE))
     try:
         schedule = dg.ScheduleDefinition(
             name="scheduled_refresh",

@@ -66,7 +66,8 @@ class Scheduler:
         leads_to_slow = {up for task in tasks if task.step.slow for up in upstream[task]}
         for task in reversed(tasks):
             leads_to_slow |= upstream[task] if task in leads_to_slow else set()
-        waiting, ready, total = list(tasks), [], len(tasks)
+        waiting, total = list(tasks), len(tasks)
+        ready: list[Task] = []
         running: dict[Future, tuple[list[Task], float]] = {}
         while waiting or ready or running:
             for task in list(waiting):

@@ -84,7 +84,7 @@ def _write_catalog(world: World, variants: pl.DataFrame, rng: np.random.Generato
             variants.filter(number=2).head(20).with_columns(trait=pl.lit("Simulated height")),
         ]
     )
-    columns = {
+    columns: dict[str, pl.Expr | str] = {
         "STUDY": pl.lit("Simulated"),
         "DISEASE/TRAIT": "trait",
         "CHR_ID": pl.col("chrom").str.strip_prefix("chr"),

@@ -121,7 +121,7 @@ class World:
         attributes = pl.format(
             'gene_id "{}.1"; gene_type "protein_coding"; gene_name "{}";', "gene_id", "gene"
         )
-        columns = {
+        columns: dict[str, pl.Expr | str] = {
             "source": pl.lit("simulated"),
             "feature": pl.lit("gene"),
             "start": pl.when(forward).then(tss).otherwise(tss - 3000),

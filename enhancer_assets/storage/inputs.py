@@ -132,7 +132,8 @@ class Inputs:
 
     @cached_property
     def genome(self) -> Genome:
-        section, lengths = self.study.genome, {}
+        section = self.study.genome
+        lengths: dict[str, int] = {}
         for source in section.chrom_sizes:
             with naming(source):
                 lengths |= read_chrom_sizes(self.path(source))

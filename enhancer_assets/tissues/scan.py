@@ -1,5 +1,6 @@
 """Scores for any regions, or for every 1 kb window of the genome."""
 
+import numpy as np
 import polars as pl
 
 from enhancer_assets.genome.chromosomes import Genome
@@ -16,7 +17,7 @@ def score_windows(model: TissueModel, evidence: Evidence, windows: pl.DataFrame)
         model.score(evidence.measure(part))
         for part in windows.select(INTERVAL).iter_slices(_WINDOWS_AT_A_TIME)
     ]
-    return pl.concat([pl.Series("score", part, pl.Float64) for part in parts or [[]]])
+    return pl.Series("score", np.concatenate([np.zeros(0), *parts]))
 
 
 def score_regions(model: TissueModel, evidence: Evidence, regions: pl.DataFrame) -> pl.Series:

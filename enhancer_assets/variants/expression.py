@@ -102,7 +102,9 @@ def nearest_genes(snps: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
 def compare_sets(sets: SnpSets, snp_genes: pl.DataFrame) -> pl.DataFrame:
     """Paired one-sided tests that the first set has the higher correlation, or lies nearer its promoter."""
     annotated = {
-        name: table.select("seed", "snp", "chrom", "pos").join(snp_genes, on=["snp", "chrom", "pos"], maintain_order="left")
+        name: table.select("seed", "snp", "chrom", "pos").join(
+            snp_genes, on=["snp", "chrom", "pos"], maintain_order="left"
+        )
         for name, table in sets.items()
     }
     rows = []

@@ -22,7 +22,14 @@ from enhancer_assets.study import Contacts, EnContactSettings
 from enhancer_assets_tests.contacts.examples import random_examples
 
 TINY = {"filters": 4, "units": 3, "dense": 4, "epochs": 3}
-QUICK = Contacts(encontact=TINY, speid=TINY, multi_instance={"kernels": 4, "epochs": 3}, kmer_lr={"k": 3}, kmer_svm={"k": 3}, kmer_rf={"k": 3, "trees": 5})
+QUICK = Contacts(
+    encontact=TINY,
+    speid=TINY,
+    multi_instance={"kernels": 4, "epochs": 3},
+    kmer_lr={"k": 3},
+    kmer_svm={"k": 3},
+    kmer_rf={"k": 3, "trees": 5},
+)
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +56,9 @@ def test_the_scorer_agrees_with_stock_keras_pair_by_pair(preset, attention, monk
     # So little memory that work is forgotten, and done again.
     monkeypatch.setattr(encontact_scoring, "_MEMORY_BYTES", 4000)
     monkeypatch.setattr(encontact_scoring, "_BATCH_STEPS", 1)
-    rng, network = np.random.default_rng(0), PairNetwork(EnContactSettings(preset=preset).model_dump(), attention)
+    keras.utils.set_random_seed(0)
+    rng = np.random.default_rng(0)
+    network = PairNetwork(EnContactSettings(preset=preset).model_dump(), attention)
     for variable in network.weights:  # or biases and batch statistics would go untested
         variable.assign(variable.numpy() * 2 + rng.uniform(-0.02, 0.02, variable.shape))
     codes, (first, second) = rng.integers(5, size=(8, 2000), dtype=np.uint8), rng.integers(8, size=(2, 20))
@@ -61,7 +70,10 @@ def test_the_scorer_agrees_with_stock_keras_pair_by_pair(preset, attention, monk
 
 @pytest.mark.parametrize("name", ["multi_instance", "speid", "kmer_svm", "kmer_lr", "kmer_rf"])
 def test_a_stored_model_gives_the_same_probabilities(name, examples):
-    model, ends = models.fit(QUICK.recipe_for(name), examples, Fitting("", 0)), examples.windows.index.ends(examples.keys)
+    model, ends = (
+        models.fit(QUICK.recipe_for(name), examples, Fitting("", 0)),
+        examples.windows.index.ends(examples.keys),
+    )
     file = model.dump(QUICK.recipe_for(name).model_dump())
     loaded = models.load(ModelFile.from_bytes(file.suffix, file.to_bytes()))
     probabilities = model.predict(examples.windows, *ends)
@@ -81,8 +93,15 @@ def test_multi_instance_scores_either_order_and_either_strand_alike(examples):
     first, second = windows.index.ends(examples.keys)
     forward = model.predict(windows, first, second)
     np.testing.assert_allclose(model.predict(windows, second, first), forward, atol=1e-5)
-    np.testing.assert_allclose(model.predict(replace(windows, codes=reverse_complement(windows.codes)), first, second), forward, atol=1e-5)
-    assert np.abs(model.predict(replace(windows, codes=windows.codes[::-1]), first, second) - forward).max() > 1e-3
+    np.testing.assert_allclose(
+        model.predict(replace(windows, codes=reverse_complement(windows.codes)), first, second),
+        forward,
+        atol=1e-5,
+    )
+    assert (
+        np.abs(model.predict(replace(windows, codes=windows.codes[::-1]), first, second) - forward).max()
+        > 1e-3
+    )
 
 
 @pytest.mark.parametrize("name", ["multi_instance", "encontact"])
@@ -99,14 +118,22 @@ def test_interrupted_training_resumes_to_the_same_model(name, examples, tmp_path
         models.fit(recipe, examples, fitting)
     with caplog.at_level(logging.INFO, training.log.name):
         resumed = models.fit(recipe, examples, fitting)
-    assert [line.split(",")[0] for line in caplog.messages] == ["fit: resuming after epoch 1", "fit: epoch 2", "fit: epoch 3"]
+    assert [line.split(",")[0] for line in caplog.messages] == [
+        "fit: resuming after epoch 1",
+        "fit: epoch 2",
+        "fit: epoch 3",
+    ]
     for ours, theirs in zip(resumed.network.get_weights(), whole.network.get_weights(), strict=True):
         np.testing.assert_array_equal(ours, theirs)
 
 
 def test_kmers_with_an_unknown_base_are_not_counted():
     counts = kmers.kmer_counts(encode(["AAACNGT"]), 2)[0]
-    assert {word: count for word, count in zip(map("".join, product("ACGT", repeat=2)), counts, strict=True) if count} == {"AA": 2, "AC": 1, "GT": 1}
+    assert {
+        word: count
+        for word, count in zip(map("".join, product("ACGT", repeat=2)), counts, strict=True)
+        if count
+    } == {"AA": 2, "AC": 1, "GT": 1}
 
 
 @pytest.mark.parametrize("hinge", [False, True])
@@ -115,8 +142,12 @@ def test_the_linear_baselines_equal_scikit_learns_on_joined_counts(hinge):
     counts, rows = rng.poisson(2, (60, 5)).astype(np.float32), rng.integers(60, size=(2, 300))
     joined = np.hstack(counts[rows])
     label = (joined[:, 0] - joined[:, 7] + rng.normal(size=300) > 0).astype(int)
-    theirs = (LinearSVC(intercept_scaling=100, tol=1e-8) if hinge else LogisticRegression(tol=1e-8)).fit(joined, label)
-    np.testing.assert_allclose(kmers.fit_linear(counts, rows, label, 1.0, hinge), [*theirs.coef_[0], *theirs.intercept_], atol=0.02)
+    theirs = (LinearSVC(intercept_scaling=100, tol=1e-8) if hinge else LogisticRegression(tol=1e-8)).fit(
+        joined, label
+    )
+    np.testing.assert_allclose(
+        kmers.fit_linear(counts, rows, label, 1.0, hinge), [*theirs.coef_[0], *theirs.intercept_], atol=0.02
+    )
 
 
 def test_the_posterior_within_a_loop_is_bayess_rule():

@@ -24,12 +24,23 @@ MOUSE = Genome.covering("GRCm38", {f"chr{name}": 3_000_000 for name in (1, 19, "
 @pytest.mark.parametrize("names", [("", ""), ("\tsame", "\tsame"), ("\t.", "\tb")])
 def test_enhancers_get_ids_from_their_coordinates(read, names):
     table = read("enhancers", f"2\t5000\t5101{names[0]}\n1\t3000\t3200{names[1]}\n").table
-    assert distinct_enhancers([table, table]).select("enhancer_id", "start", "end").rows() == [("chr1:3000-3200", 2100, 4100), ("chr2:5000-5101", 4050, 6050)]
+    assert distinct_enhancers([table, table]).select("enhancer_id", "start", "end").rows() == [
+        ("chr1:3000-3200", 2100, 4100),
+        ("chr2:5000-5101", 4050, 6050),
+    ]
 
 
 @pytest.mark.parametrize(
     ("rest", "value"),
-    [("", 1), ("\t2.5", 2.5), ("\tpeak1\t900\t+", 1), ("\t.\t0\t.\t7.5\t-1\t-1\t50", 7.5), ("\t.\t0\t.\t7.5\t3\t-1", 7.5), ("\t.\t0\t.\t-1\t3\t-1\t5", 1), ("\ta\t0\t+\t100\t200\t0,0,0", 1)],
+    [
+        ("", 1),
+        ("\t2.5", 2.5),
+        ("\tpeak1\t900\t+", 1),
+        ("\t.\t0\t.\t7.5\t-1\t-1\t50", 7.5),
+        ("\t.\t0\t.\t7.5\t3\t-1", 7.5),
+        ("\t.\t0\t.\t-1\t3\t-1\t5", 1),
+        ("\ta\t0\t+\t100\t200\t0,0,0", 1),
+    ],
 )
 def test_a_peak_takes_its_signal_or_its_fourth_column_or_one(read, rest, value):
     assert read("track", f"chr1\t100\t200{rest}\n").table["value"].to_list() == [value]
@@ -51,7 +62,9 @@ def test_any_fasta_is_read_without_writing_beside_it(tmp_path, opener):
     with opener(folder / "genome.fa", "wb") as file:
         file.write(b">20 a description\nacgtNR\nyACG\n")
     folder.chmod(0o555)
-    codes = Fasta([index_fasta(folder / "genome.fa", tmp_path / "cache" / "x")]).codes(pl.DataFrame({"chrom": ["chr20"], "start": [-1], "end": [11]}))
+    codes = Fasta([index_fasta(folder / "genome.fa", tmp_path / "cache" / "x")]).codes(
+        pl.DataFrame({"chrom": ["chr20"], "start": [-1], "end": [11]})
+    )
     assert decode(codes) == ["NACGTNNNACGN"]
     assert one_hot(codes)[0].sum(axis=1).tolist() == [0, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 0]
     assert [path.name for path in folder.iterdir()] == ["genome.fa"]
@@ -71,8 +84,13 @@ VISTA_TABLE = (
 @pytest.mark.parametrize("content", [VISTA_FASTA, VISTA_TABLE], ids=["FASTA", "table, lifted from hg38"])
 def test_vista_gives_the_elements_of_the_studys_species(read, content):
     columns = ["element", "start", "end", "verdict", "tissues"]
-    assert read("validated", content).table.select(columns).rows() == [("hs1", 1000, 2000, "positive", ["heart", "midbrain"]), ("hs2", 7000, 8000, "negative", [])]
-    assert read("validated", content, MOUSE).table.select(columns).rows() == [("mm1", 5000, 6000, "positive", ["heart"])]
+    assert read("validated", content).table.select(columns).rows() == [
+        ("hs1", 1000, 2000, "positive", ["heart", "midbrain"]),
+        ("hs2", 7000, 8000, "negative", []),
+    ]
+    assert read("validated", content, MOUSE).table.select(columns).rows() == [
+        ("mm1", 5000, 6000, "positive", ["heart"])
+    ]
 
 
 def test_a_bed_is_all_positives_and_an_unknown_label_lists_the_known(read):
@@ -85,9 +103,15 @@ def test_a_bed_is_all_positives_and_an_unknown_label_lists_the_known(read):
 GTF = '##format: gtf\n1\tx\t{0}\t101\t900\t.\t+\t.\tgene_id "ENSG01.4"; gene_name "ONE";\n1\tx\t{0}\t2001\t3000\t.\t-\t.\tgene_id "ENSG02.1"; gene_name "TWO";\n'
 
 
-@pytest.mark.parametrize("content", [GTF.format("gene"), GTF.format("exon"), "chr1\t100\t900\tONE\t0\t+\nchr1\t2000\t3000\tTWO\t0\t-\n"])
+@pytest.mark.parametrize(
+    "content",
+    [GTF.format("gene"), GTF.format("exon"), "chr1\t100\t900\tONE\t0\t+\nchr1\t2000\t3000\tTWO\t0\t-\n"],
+)
 def test_genes_from_gtf_or_bed_have_the_same_promoters(read, content):
-    assert distinct_genes([read("genes", content).table]).select("gene", "tss").rows() == [("ONE", 101), ("TWO", 3000)]
+    assert distinct_genes([read("genes", content).table]).select("gene", "tss").rows() == [
+        ("ONE", 101),
+        ("TWO", 3000),
+    ]
 
 
 def test_a_gene_that_lifts_to_the_other_strand_keeps_its_promoter(read):
@@ -127,7 +151,10 @@ def test_encode_metadata_gives_one_released_peak_file_an_experiment(read):
         "F5,bed narrowPeak,replicated peaks,GRCh38,E4,H3K27ac-human,e.bed,released",
     ]
     table = read("experiments", "\n".join(rows).replace(",", "\t")).table
-    assert table.select("peaks", "target", "assembly").rows() == [("b.bed", "CTCF", "hg19"), ("e.bed", "H3K27ac", "GRCh38")]
+    assert table.select("peaks", "target", "assembly").rows() == [
+        ("b.bed", "CTCF", "hg19"),
+        ("e.bed", "H3K27ac", "GRCh38"),
+    ]
 
 
 def test_chromosome_numbers_for_x_follow_the_species():

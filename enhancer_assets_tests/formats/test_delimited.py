@@ -12,7 +12,11 @@ from enhancer_assets.errors import InputError
 from enhancer_assets.formats import text
 from enhancer_assets.formats.loops import ANCHORS
 
-LOOPS = [("chr1", 100000, 105000, "chr1", 200000, 205000), ("chr2", 1000, 2000, "chr2", 50000, 51000), ("chrX", 300, 900, "chrX", 7000, 8000)]
+LOOPS = [
+    ("chr1", 100000, 105000, "chr1", 200000, 205000),
+    ("chr2", 1000, 2000, "chr2", 50000, 51000),
+    ("chrX", 300, 900, "chrX", 7000, 8000),
+]
 CLEAN = "".join("\t".join(map(str, row)) + "\n" for row in LOOPS)
 HEADER = "chr1\tx1\tx2\tchr2\ty1\ty2\n"
 
@@ -52,7 +56,8 @@ SAVED_AS = {
     "thousands marks": CLEAN.replace("100000", "100,000"),
     "bare chromosomes, numeric until X": CLEAN.replace("chr", ""),
     "mixed spellings": CLEAN.replace("chr1", "1", 1).replace("chr2", "Chr2").replace("chrX", "chrchrX"),
-    "both directions, unsorted": "".join("\t".join(map(str, r[3:] + r[:3])) + "\n" for r in LOOPS[::-1]) + CLEAN,
+    "both directions, unsorted": "".join("\t".join(map(str, r[3:] + r[:3])) + "\n" for r in LOOPS[::-1])
+    + CLEAN,
 }
 
 
@@ -66,11 +71,18 @@ def test_a_file_as_users_save_it_gives_the_clean_result(read, content):
 anchor = st.tuples(st.integers(0, 900_000), st.integers(1, 9000)).map(lambda a: (a[0], sum(a)))
 
 
-@given(st.lists(st.tuples(st.sampled_from(["1", "2", "X"]), anchor, anchor), min_size=1, max_size=20), st.sampled_from(["\t", " ", ",", ";"]), st.sampled_from(["\n", "\r\n", "\n\n"]), st.booleans())
+@given(
+    st.lists(st.tuples(st.sampled_from(["1", "2", "X"]), anchor, anchor), min_size=1, max_size=20),
+    st.sampled_from(["\t", " ", ",", ";"]),
+    st.sampled_from(["\n", "\r\n", "\n\n"]),
+    st.booleans(),
+)
 def test_any_loops_come_back_whatever_the_separators(read, loops, separator, ending, header):
     lines = [separator.join(map(str, (chrom, *one, chrom, *other))) for chrom, one, other in loops]
     content = ending.join([HEADER.strip().replace("\t", separator)] * header + lines)
-    expected = {(f"chr{chrom}", *min(one, other), f"chr{chrom}", *max(one, other)) for chrom, one, other in loops}
+    expected = {
+        (f"chr{chrom}", *min(one, other), f"chr{chrom}", *max(one, other)) for chrom, one, other in loops
+    }
     assert loops_of(read("loops", content)) == sorted(expected)
 
 

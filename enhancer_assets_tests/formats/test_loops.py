@@ -27,7 +27,10 @@ WITH_COUNTS = {
     "WashU pairwise": "chr1:1000-2000 chr1:9000-9500 9\nchr1:3000-4000 chr1:7000-7500 2\n",
     "WashU with commas": "chr1,1000,2000 chr1,9000,9500 9\nchr1,3000,4000 chr1,7000,7500 2\n",
     "WashU longrange": "chr1 1000 2000 chr1:9000-9500,9 1 .\nchr1 3000 4000 chr1:7000-7500,2 2 .\n",
-    "UCSC interact": "".join(f"chr1 1000 9500 . 0 {n} . 0 {' '.join(a.split()[:3])} . . {' '.join(a.split()[3:])} . .\n" for a, n in ((STRONG, 9), (WEAK, 2))),
+    "UCSC interact": "".join(
+        f"chr1 1000 9500 . 0 {n} . 0 {' '.join(a.split()[:3])} . . {' '.join(a.split()[3:])} . .\n"
+        for a, n in ((STRONG, 9), (WEAK, 2))
+    ),
 }
 
 
@@ -41,7 +44,9 @@ def test_a_q_value_is_cut_at_five_percent_unless_told(read, content):
 
 @pytest.mark.parametrize("content", (WITH_Q | WITH_COUNTS).values(), ids=WITH_Q | WITH_COUNTS)
 def test_min_count_finds_each_callers_counts(read, content):
-    assert read("loops", content.replace(" ", "\t"), min_count=3, max_q=1).table.select(ANCHORS).rows() == [STRONG_LOOP]
+    assert read("loops", content.replace(" ", "\t"), min_count=3, max_q=1).table.select(ANCHORS).rows() == [
+        STRONG_LOOP
+    ]
 
 
 def test_a_numeric_name_and_a_small_score_are_not_taken_for_mango(read):
@@ -74,8 +79,13 @@ def test_a_file_that_loses_most_rows_is_an_error(read):
 
 
 def test_a_declared_assembly_is_lifted_and_failures_listed(read):
-    parsed = read("loops", f"{STRONG}\nchr2 100 200 chr2 900 1000\nchr1 1 9 chr1 2500000 2500100\n", assembly="old")
-    assert parsed.table.select(ANCHORS).rows() == [("chr1", 2000, 3000, "chr1", 10000, 10500), ("chr2", 1999000, 1999100, "chr2", 1999800, 1999900)]
+    parsed = read(
+        "loops", f"{STRONG}\nchr2 100 200 chr2 900 1000\nchr1 1 9 chr1 2500000 2500100\n", assembly="old"
+    )
+    assert parsed.table.select(ANCHORS).rows() == [
+        ("chr1", 2000, 3000, "chr1", 10000, 10500),
+        ("chr2", 1999000, 1999100, "chr2", 1999800, 1999900),
+    ]
     assert parsed.rejected.rows() == [(3, "does not lift from old")]
 
 
@@ -106,7 +116,9 @@ def write_matrix(kind, pixels, folder):
     path, filled = folder / f"contacts.{kind}", pixels[pixels["count"] > 0]
     if kind == "matrix":
         (filled + np.array([1, 1, 0])).to_csv(path, sep="\t", header=False, index=False)
-        (folder / "bins.bed").write_text("".join(f"chrX\t{n * SIZE}\t{(n + 1) * SIZE}\t{n + 1}\n" for n in range(BINS)))
+        (folder / "bins.bed").write_text(
+            "".join(f"chrX\t{n * SIZE}\t{(n + 1) * SIZE}\t{n + 1}\n" for n in range(BINS))
+        )
         return path, {"bins": folder / "bins.bed"}
     writer = (hictkpy.cooler if kind == "cool" else hictkpy.hic).FileWriter(path, ONE.lengths, SIZE)
     writer.add_pixels(filled)
@@ -118,7 +130,9 @@ def write_matrix(kind, pixels, folder):
 def test_a_matrix_gives_the_pixels_that_a_poisson_test_calls(read, pixels, tmp_path, kind):
     band = pixels[pixels.bin2_id > pixels.bin1_id]
     mean = band.groupby(band.bin2_id - band.bin1_id)["count"].transform("mean")
-    called = band[(false_discovery_control(poisson.sf(band["count"] - 1, mean)) <= 0.05) & (band["count"] > mean)]
+    called = band[
+        (false_discovery_control(poisson.sf(band["count"] - 1, mean)) <= 0.05) & (band["count"] > mean)
+    ]
     path, companions = write_matrix(kind, pixels, tmp_path)
     found = read("loops", path, ONE, companions).table.select("start1", "start2").rows()
     assert (5 * SIZE, 20 * SIZE) in found

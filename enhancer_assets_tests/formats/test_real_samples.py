@@ -15,7 +15,10 @@ HG38_PEAKS = "formats/ENCFF769TKN.H3K4me1.LV.hg38.narrowPeak.gz"
 @pytest.fixture(scope="module")
 def sample(read, reference):
     data = reference / "data"
-    genome, chain = Genome.covering("hg19", read_chrom_sizes(data / "genome/hg19.chrom.sizes")), Chain(data / "genome/hg38ToHg19.over.chain.gz")
+    genome, chain = (
+        Genome.covering("hg19", read_chrom_sizes(data / "genome/hg19.chrom.sizes")),
+        Chain(data / "genome/hg38ToHg19.over.chain.gz"),
+    )
     bins = {"bins": data / "formats/hicpro_human_1Mb_abs.bed.gz"}
     return lambda kind, name, **options: read(kind, data / name, genome, bins, chain, **options)
 
@@ -49,13 +52,21 @@ def test_every_row_is_accounted_for_and_most_are_kept(sample, kind, name, assemb
     ],
 )
 def test_lifting_agrees_with_the_lifted_copies(sample, kind, original, lifted, columns):
-    ours, theirs = (set(table.select(columns).rows()) for table in (sample(kind, original, assembly="hg38").table, sample(kind, lifted).table))
+    ours, theirs = (
+        set(table.select(columns).rows())
+        for table in (sample(kind, original, assembly="hg38").table, sample(kind, lifted).table)
+    )
     assert len(ours & theirs) >= 0.99 * len(ours | theirs)
 
 
 @pytest.mark.parametrize(
     ("kind", "name"),
-    [("loops", HG38_LOOPS), ("track", HG38_PEAKS), ("loops", "formats/K562_H3K27ac_HiChIP.chr21.hg38.hic"), ("hits", "formats/gwas_catalog_v1.0.1_2015-07-08.tsv.gz")],
+    [
+        ("loops", HG38_LOOPS),
+        ("track", HG38_PEAKS),
+        ("loops", "formats/K562_H3K27ac_HiChIP.chr21.hg38.hic"),
+        ("hits", "formats/gwas_catalog_v1.0.1_2015-07-08.tsv.gz"),
+    ],
 )
 def test_hg38_files_are_refused_until_declared(sample, kind, name):
     with pytest.raises(InputError, match="not on hg19"):
@@ -63,14 +74,19 @@ def test_hg38_files_are_refused_until_declared(sample, kind, name):
     assert sample(kind, name, assembly="GRCh38").table.height > 10_000
 
 
-@pytest.mark.parametrize("name", ["GM12878_MboI.2000kb.hg19.cool", "hicpro_human_1Mb.matrix.gz", "liver_18_10M.nonhuman.mcool"])
+@pytest.mark.parametrize(
+    "name", ["GM12878_MboI.2000kb.hg19.cool", "hicpro_human_1Mb.matrix.gz", "liver_18_10M.nonhuman.mcool"]
+)
 def test_a_coarse_matrix_gets_a_message(sample, name):
     with pytest.raises(InputError, match="too coarse"):
         sample("loops", f"formats/{name}")
 
 
 def test_the_two_catalogs_place_their_shared_hits_alike(sample):
-    old, new = sample("hits", "gwas/gwascatalog_2012-04.txt.gz").table, sample("hits", "formats/gwas_catalog_v1.0.1_2015-07-08.tsv.gz", assembly="hg38").table
+    old, new = (
+        sample("hits", "gwas/gwascatalog_2012-04.txt.gz").table,
+        sample("hits", "formats/gwas_catalog_v1.0.1_2015-07-08.tsv.gz", assembly="hg38").table,
+    )
     both = old.drop_nulls("pos").join(new.drop_nulls("pos"), on="snp")
     assert both.height > 5000
     assert both.select((pl.col("pos") == pl.col("pos_right")).mean()).item() > 0.99

@@ -19,22 +19,39 @@ def test_best_matches_equal_a_plain_scan_of_both_strands(rng):
     for column, weights in enumerate(map(log_odds, matrices(motifs))):
         low, high = weights.min(axis=1).sum(), weights.max(axis=1).sum()
         for row, sequence in enumerate(codes):
-            windows = np.lib.stride_tricks.sliding_window_view([sequence, reverse_complement(sequence)], len(weights), axis=1)
+            windows = np.lib.stride_tricks.sliding_window_view(
+                [sequence, reverse_complement(sequence)], len(weights), axis=1
+            )
             best = (one_hot(windows) * weights).sum(axis=(2, 3)).max()
-            assert best_matches(codes, motifs)[row, column] == pytest.approx((best - low) / (high - low), abs=1e-5)
+            assert best_matches(codes, motifs)[row, column] == pytest.approx(
+                (best - low) / (high - low), abs=1e-5
+            )
 
 
 def test_gc_matching_evens_out_two_sets(rng):
-    rich, poor = (np.array([rng.choice(4, 200, p=[(1 - gc) / 2, gc / 2, gc / 2, (1 - gc) / 2]) for gc in rng.uniform(*span, 300)]) for span in ((0.4, 0.7), (0.3, 0.5)))
+    rich, poor = (
+        np.array(
+            [
+                rng.choice(4, 200, p=[(1 - gc) / 2, gc / 2, gc / 2, (1 - gc) / 2])
+                for gc in rng.uniform(*span, 300)
+            ]
+        )
+        for span in ((0.4, 0.7), (0.3, 0.5))
+    )
     one, other = gc_matched(rich, poor, rng)
     assert len(one) == len(other) > 50 and abs(gc_share(one).mean() - gc_share(other).mean()) < 0.01
 
 
 def test_a_planted_motif_is_the_most_enriched_and_few_flanks_are_not_tested(rng):
-    motifs, (planted, plain) = jaspar().filter(pl.col("tf").is_in(["CTCF", "HNF4A", "REST"])), rng.integers(4, size=(2, 60, 200), dtype=np.uint8)
+    motifs, (planted, plain) = (
+        jaspar().filter(pl.col("tf").is_in(["CTCF", "HNF4A", "REST"])),
+        rng.integers(4, size=(2, 60, 200), dtype=np.uint8),
+    )
     site = matrices(motifs.filter(tf="REST"))[0].argmax(axis=1)
     planted[:40, 50 : 50 + len(site)] = site
-    assert enrichment(planted, plain, motifs, rng).filter(pl.col("q_value") < 0.05)["tf"].to_list() == ["REST"]
+    assert enrichment(planted, plain, motifs, rng).filter(pl.col("q_value") < 0.05)["tf"].to_list() == [
+        "REST"
+    ]
     assert "too few" in enrichment(planted[:3], plain, motifs, rng)["note"].item()
 
 
@@ -47,7 +64,9 @@ def test_only_positions_above_half_the_maximum_are_counted():
 @pytest.mark.xdist_group("demo")  # which has compiled Tomtom by now
 def test_a_kernel_made_from_a_motif_matches_it(rng):
     (matrix,) = matrices(jaspar().filter(tf="REST").head(1))
-    found = match_known(kernel_matrices((matrix - 0.25)[:, :, None], rng.integers(4, size=(50, 2000))), jaspar())
+    found = match_known(
+        kernel_matrices((matrix - 0.25)[:, :, None], rng.integers(4, size=(50, 2000))), jaspar()
+    )
     assert "REST" in found["tf"].head(3) and found["q_value"].max() < 0.1
 
 

@@ -38,7 +38,9 @@ def test_ctrl_c_and_kill_in_training_resume_to_a_clean_builds_tables(small, tmp_
     for interruption in (signal.SIGINT, signal.SIGKILL):
         before = [path.stat().st_mtime_ns for path in checkpoints(small)]
         with running([*COMMAND, "run", *small.options, *HUBS], stderr=subprocess.PIPE, text=True) as process:
-            wait_until(lambda before=before: [path.stat().st_mtime_ns for path in checkpoints(small)] != before)
+            wait_until(
+                lambda before=before: [path.stat().st_mtime_ns for path in checkpoints(small)] != before
+            )
             process.send_signal(interruption)
             # The pipe closes only once the workers have gone too.
             assert "Traceback" not in process.communicate(timeout=30)[1] and process.returncode
@@ -51,11 +53,22 @@ def test_two_runs_at_once_and_an_open_shell_harm_nothing(small):
     small.results.root.mkdir()
     small.open()
     with duckdb.connect(small.results.root / "catalog.duckdb"):
-        rivals = [subprocess.Popen([*COMMAND, "run", *small.options, "--select", "enhancer_pairs"], stdout=subprocess.PIPE, text=True) for _ in range(2)]
+        rivals = [
+            subprocess.Popen(
+                [*COMMAND, "run", *small.options, "--select", "enhancer_pairs"],
+                stdout=subprocess.PIPE,
+                text=True,
+            )
+            for _ in range(2)
+        ]
         printed = sorted(rival.communicate()[0].strip().splitlines()[0] for rival in rivals)
     assert printed == ["Built 6 results.", "Nothing to rebuild: every result is up to date."]
     with duckdb.connect(small.results.root / "catalog.duckdb") as catalog:
-        assert catalog.sql("select count(*) from enhancer_pairs").fetchall()[0][0] == small.results["enhancer_pairs"].height > 0
+        assert (
+            catalog.sql("select count(*) from enhancer_pairs").fetchall()[0][0]
+            == small.results["enhancer_pairs"].height
+            > 0
+        )
 
 
 def test_check_reports_every_fault_at_once(small):
@@ -66,17 +79,40 @@ def test_check_reports_every_fault_at_once(small):
     small.edit('traits = ["cardiac"]', 'traits = ["renal"]')
     small.file("SimB.loops.bedpe").write_text("chr1\t10\t20\tchr1\t50\t60\n")
     done = cli("check", *small.options, code=1)
-    for fault in ("vista.fa: No such file", "heart.rival.bed: line", "traits match no hit", "SimB.loops give too few pairs"):
+    for fault in (
+        "vista.fa: No such file",
+        "heart.rival.bed: line",
+        "traits match no hit",
+        "SimB.loops give too few pairs",
+    ):
         assert fault in done.stderr
     assert "1v1 pairs are enough to train" in done.stdout and not (small.results.root / "tables").exists()
 
 
 def test_a_newcomer_gets_from_init_to_results(small):
     folder = small.path.parent
-    cli("init", "--study", "mine.toml", "--loops", "SimA.loops.bedpe", "--enhancers", "enhancers.bed", "--fasta", "genome.fa", cwd=folder)
+    cli(
+        "init",
+        "--study",
+        "mine.toml",
+        "--loops",
+        "SimA.loops.bedpe",
+        "--enhancers",
+        "enhancers.bed",
+        "--fasta",
+        "genome.fa",
+        cwd=folder,
+    )
     assert "exists" in cli("init", "--study", "mine.toml", cwd=folder, code=1).stderr
     assert "Add cell_lines.<name>.tracks" in cli("run", "--study", "mine.toml", *HUBS, cwd=folder).stdout
-    assert int(cli("query", "select count(*) from hub_enhancers", "--study", "mine.toml", cwd=folder).stdout.split()[1]) > 0
+    assert (
+        int(
+            cli(
+                "query", "select count(*) from hub_enhancers", "--study", "mine.toml", cwd=folder
+            ).stdout.split()[1]
+        )
+        > 0
+    )
 
 
 @pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")

@@ -3,7 +3,6 @@
 import errno
 import json
 import shutil
-from concurrent.futures import Future
 from pathlib import Path
 
 import duckdb
@@ -12,28 +11,13 @@ import pytest
 from enhancer_assets import open_results
 from enhancer_assets.errors import InputError
 from enhancer_assets.runtime.build import build
-from enhancer_assets.runtime.scheduling import Scheduler
 from enhancer_assets.storage import checksums, code_versions, folder
-from enhancer_assets_tests.studies import Results
+from enhancer_assets_tests.studies import Results, building_in_process, copy_small_study
 
 SELECTED = ["hub_enhancers", "variant_targets", "gwas_changes", "rejected_rows"]
 
 
-@pytest.fixture(autouse=True)
-def build_without_dagster(monkeypatch):
-    """The same decisions and the same files, minus the seconds that starting workers takes."""
-
-    def pool(scheduler):
-        def start(run):
-            builder, done = scheduler._project.builder(), Future()
-            for task in run:
-                builder.folder.store(builder.build(task)[0])
-            done.set_result(None)
-            return done
-
-        return start, 1
-
-    monkeypatch.setattr(Scheduler, "_pool", property(pool))
+pytestmark = pytest.mark.usefixtures("without_dagster")
 
 
 def run(study, root=None, selected=SELECTED):
@@ -49,9 +33,17 @@ def rerun(study):
     return rebuilt
 
 
+@pytest.fixture(scope="module")
+def built_once(small_inputs, tmp_path_factory):
+    study = copy_small_study(small_inputs, tmp_path_factory.mktemp("built"))
+    with building_in_process():
+        run(study)
+    return study
+
+
 @pytest.fixture
-def built(small):
-    run(small)
+def built(small, built_once):
+    shutil.copytree(built_once.results.root, small.results.root)
     return small
 
 
@@ -75,18 +67,29 @@ def test_an_edit_that_changes_no_row_stops_at_the_first_table(built):
 
 def test_an_edited_setting_reaches_only_what_reads_it(built):
     built.edit("[contacts]\n", "[contacts]\nhub_fraction = 0.3\n")
-    assert {task.split("/")[0] for task in rerun(built)} <= {"hub_enhancers", "variant_targets", "gwas_changes"}
+    assert {task.split("/")[0] for task in rerun(built)} <= {
+        "hub_enhancers",
+        "variant_targets",
+        "gwas_changes",
+    }
 
 
 def test_a_new_seed_retrains_but_reads_no_loops_again(built):
     built.edit("simulated = true", "simulated = true\nseed = 5")
     rebuilt = rerun(built)
-    assert {"negatives/SimA/matched", "tissue_model/sim_heart"} <= rebuilt and "enhancer_pairs/SimA" not in rebuilt
+    assert {
+        "negatives/SimA/matched",
+        "tissue_model/sim_heart",
+    } <= rebuilt and "enhancer_pairs/SimA" not in rebuilt
 
 
 def test_an_upgrade_rebuilds_what_uses_the_changed_method(built, monkeypatch):
     read = code_versions._read
-    monkeypatch.setattr(code_versions, "_read", lambda module: ("new", read(module)[1]) if module.endswith("contacts.network") else read(module))
+    monkeypatch.setattr(
+        code_versions,
+        "_read",
+        lambda module: ("new", read(module)[1]) if module.endswith("contacts.network") else read(module),
+    )
     for cached in (code_versions.of_function, code_versions.of_modules):
         monkeypatch.setattr(code_versions, cached.__name__, cached.__wrapped__)
     assert run(built) == {"hub_enhancers/SimA", "hub_enhancers/SimB"}
@@ -96,7 +99,9 @@ def test_a_removed_cell_line_leaves_every_table_and_can_come_back(built):
     whole = built.path.read_text()
     built.drop_section("[cell_lines.SimB]")
     assert not [task for task in rerun(built) if "SimA" in task]
-    assert open_results(built.results.root).sql("select distinct cell_line from hub_enhancers").fetchall() == [("SimA",)]
+    assert open_results(built.results.root).sql(
+        "select distinct cell_line from hub_enhancers"
+    ).fetchall() == [("SimA",)]
     built.path.write_text(whole)
     assert "contact_model/SimB" in rerun(built)
 
@@ -147,18 +152,23 @@ def test_a_moved_folder_is_fresh_and_its_catalog_follows_it(built, tmp_path):
     shutil.move(built.results.root, moved := tmp_path / "it's [moved]")
     assert run(built, moved) == set()
     with duckdb.connect(moved / "catalog.duckdb", read_only=True) as catalog:
-        assert catalog.sql("select count(*) from enhancers").fetchall() == [(Results(moved)["enhancers"].height,)]
+        assert catalog.sql("select count(*) from enhancers").fetchall() == [
+            (Results(moved)["enhancers"].height,)
+        ]
 
 
 def test_a_new_catalog_retrains_nothing_and_says_what_went(built):
     lines = built.file("gwas_catalog.tsv").read_text().splitlines(keepends=True)
     built.edit(lines[1], "", "gwas_catalog.tsv")
     assert not [task for task in rerun(built) if "model" in task]
-    assert built.results["gwas_changes"].filter(change="went", kind="seed")["item"].to_list() == [lines[1].split("\t")[4]]
+    assert built.results["gwas_changes"].filter(change="went", kind="seed")["item"].to_list() == [
+        lines[1].split("\t")[4]
+    ]
 
 
 @pytest.mark.parametrize(
-    ("lines", "message"), [(0, r"SimA\.loops\.bedpe: it is empty"), (20, r"cell_lines\.SimA\.loops give too few pairs")]
+    ("lines", "message"),
+    [(0, r"SimA\.loops\.bedpe: it is empty"), (20, r"cell_lines\.SimA\.loops give too few pairs")],
 )
 def test_a_bad_input_leaves_earlier_results_intact(built, lines, message):
     before, loops = built.results.everything(), built.file("SimA.loops.bedpe")
@@ -171,13 +181,23 @@ def test_a_bad_input_leaves_earlier_results_intact(built, lines, message):
 def test_a_selection_reads_only_its_own_inputs(small):
     small.file("vista.fa").unlink()
     small.file("SimA.DNase.bigWig").unlink()
-    assert run(small, selected=["enhancer_pairs"]) == {"enhancers", "contacts/SimA", "contacts/SimB", "enhancer_pairs/SimA", "enhancer_pairs/SimB"}
+    assert run(small, selected=["enhancer_pairs"]) == {
+        "enhancers",
+        "contacts/SimA",
+        "contacts/SimB",
+        "enhancer_pairs/SimA",
+        "enhancer_pairs/SimB",
+    }
 
 
 def test_the_folder_records_its_origin_and_refuses_others(built):
     path = built.results.root / "manifest.json"
     manifest = json.loads(path.read_text())
-    assert manifest["format"] == folder.FORMAT and "polars" in manifest["packages"] and len(manifest["inputs"]["genes.gtf"]) == 64
+    assert (
+        manifest["format"] == folder.FORMAT
+        and "polars" in manifest["packages"]
+        and len(manifest["inputs"]["genes.gtf"]) == 64
+    )
     built.edit('name = "simulated"', 'name = "other"')
     with pytest.raises(InputError, match="holds the results of the study 'simulated'"):
         built.open()

@@ -14,7 +14,11 @@ _VCF_HEADER = '##fileformat=VCFv4.2\n##contig=<ID=1,length=10000>\n##FORMAT=<ID=
 def dosages_with_ld():
     rng = np.random.default_rng(0)
     shape = (len(POSITIONS), PEOPLE)
-    dosages = np.where(rng.random(shape) < np.resize([0.1, 0.05, 0.9, 0.3, 0.2], (shape[0], 1)), rng.integers(3, size=shape), rng.integers(3, size=PEOPLE))
+    dosages = np.where(
+        rng.random(shape) < np.resize([0.1, 0.05, 0.9, 0.3, 0.2], (shape[0], 1)),
+        rng.integers(3, size=shape),
+        rng.integers(3, size=PEOPLE),
+    )
     return np.where(rng.random(shape) < 0.03, -9, dosages).astype(np.int8)
 
 
@@ -24,13 +28,20 @@ def r_squared(one, other):
 
 
 def write_bed(path, dosages):
-    codes = np.pad(np.where(dosages < 0, 1, np.array([3, 2, 0])[dosages.clip(0)]), ((0, 0), (0, -dosages.shape[1] % 4)))
-    path.write_bytes(b"\x6c\x1b\x01" + (codes.reshape(len(codes), -1, 4) << [0, 2, 4, 6]).sum(axis=2).astype(np.uint8).tobytes())
+    codes = np.pad(
+        np.where(dosages < 0, 1, np.array([3, 2, 0])[dosages.clip(0)]), ((0, 0), (0, -dosages.shape[1] % 4))
+    )
+    path.write_bytes(
+        b"\x6c\x1b\x01"
+        + (codes.reshape(len(codes), -1, 4) << [0, 2, 4, 6]).sum(axis=2).astype(np.uint8).tobytes()
+    )
 
 
 def _plink1(folder, dosages):
     write_bed(folder / "p.bed", dosages)
-    (folder / "p.bim").write_text("".join(f"1\trs{n}\t0\t{at}\t{'AG'[n % 2]}\t{'GA'[n % 2]}\n" for n, at in enumerate(POSITIONS)))
+    (folder / "p.bim").write_text(
+        "".join(f"1\trs{n}\t0\t{at}\t{'AG'[n % 2]}\t{'GA'[n % 2]}\n" for n, at in enumerate(POSITIONS))
+    )
     (folder / "p.fam").write_text("".join(f"F P{n} 0 0 0 -9\n" for n in range(PEOPLE)))
     return "p.bed"
 
@@ -38,15 +49,36 @@ def _plink1(folder, dosages):
 def _plink2(folder, dosages):
     with pgenlib.PgenWriter(bytes(folder / "p.pgen"), PEOPLE, len(dosages), False) as writer:
         writer.append_biallelic_batch(dosages)
-    (folder / "p.pvar").write_text("##source=test\n#CHROM\tPOS\tID\tREF\tALT\n" + "".join(f"1\t{at}\trs{n}\tA\tG\n" for n, at in enumerate(POSITIONS)))
+    (folder / "p.pvar").write_text(
+        "##source=test\n#CHROM\tPOS\tID\tREF\tALT\n"
+        + "".join(f"1\t{at}\trs{n}\tA\tG\n" for n, at in enumerate(POSITIONS))
+    )
     (folder / "p.psam").write_text("#IID\tSEX\n" + "".join(f"P{n}\tNA\n" for n in range(PEOPLE)))
     return "p.pgen"
 
 
 def _vcf_parts(dosages, with_ids):
-    header = _VCF_HEADER + "\t".join(["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *(f"P{n}" for n in range(PEOPLE))])
-    calls = ("\t".join({0: "0|0", 1: "0|1", 2: "1|1", -9: "./."}[dosage] for dosage in row) for row in dosages)
-    return header + "\n", "".join(f"1\t{at}\t{f'rs{n}' if with_ids else '.'}\tA\tG\t.\t.\t.\tGT\t{row}\n" for n, (at, row) in enumerate(zip(POSITIONS, calls, strict=True)))
+    header = _VCF_HEADER + "\t".join(
+        [
+            "#CHROM",
+            "POS",
+            "ID",
+            "REF",
+            "ALT",
+            "QUAL",
+            "FILTER",
+            "INFO",
+            "FORMAT",
+            *(f"P{n}" for n in range(PEOPLE)),
+        ]
+    )
+    calls = (
+        "\t".join({0: "0|0", 1: "0|1", 2: "1|1", -9: "./."}[dosage] for dosage in row) for row in dosages
+    )
+    return header + "\n", "".join(
+        f"1\t{at}\t{f'rs{n}' if with_ids else '.'}\tA\tG\t.\t.\t.\tGT\t{row}\n"
+        for n, (at, row) in enumerate(zip(POSITIONS, calls, strict=True))
+    )
 
 
 def _vcfs_without_ids(folder, dosages):
@@ -65,13 +97,27 @@ def _indexed_vcf(folder, dosages):
         stop = file.tell()
     # A tabix index of one chromosome, whose records all lie in the first 16 kb bin.
     with bgzf.BgzfWriter(folder / "p.vcf.gz.tbi") as index:
-        index.write(b"TBI\1" + struct.pack("<8i", 1, 2, 1, 2, 0, ord("#"), 0, 2) + b"1\0" + struct.pack("<iIiQQiQ", 1, 4681, 1, first, stop, 1, first))
+        index.write(
+            b"TBI\1"
+            + struct.pack("<8i", 1, 2, 1, 2, 0, ord("#"), 0, 2)
+            + b"1\0"
+            + struct.pack("<iIiQQiQ", 1, 4681, 1, first, stop, 1, first)
+        )
     return "p.vcf.gz"
 
 
 def _table(header, row):
     def write(folder, dosages):
-        lines = (row.format(n=n, at=at, seed_at=POSITIONS[10], distance=at - POSITIONS[10], r2=r_squared(dosages[10], dosages[n])) for n, at in enumerate(POSITIONS))
+        lines = (
+            row.format(
+                n=n,
+                at=at,
+                seed_at=POSITIONS[10],
+                distance=at - POSITIONS[10],
+                r2=r_squared(dosages[10], dosages[n]),
+            )
+            for n, at in enumerate(POSITIONS)
+        )
         (folder / "table").write_text("\n".join([header, *lines]) + "\n")
         return "table"
 
@@ -83,7 +129,13 @@ WRITERS = {
     "plink2": _plink2,
     "vcfs without ids": _vcfs_without_ids,
     "indexed vcf": _indexed_vcf,
-    "plink table": _table(" CHR_A   BP_A  SNP_A  CHR_B   BP_B  SNP_B   R2 ", "   1  {at}  rs{n}   1  {seed_at}  rs10  {r2} "),
-    "snap": _table("SNP\tProxy\tDistance\tRSquared\tChromosome\tCoordinate", "rs10\trs{n}\t{distance}\t{r2}\tchr1\t{at}"),
-    "ldproxy": _table("RS_Number\tCoord\tAlleles\tDistance\tR2", "{n}\trs{n}\tchr1:{at}\t(A/G)\t{distance}\t{r2}"),
+    "plink table": _table(
+        " CHR_A   BP_A  SNP_A  CHR_B   BP_B  SNP_B   R2 ", "   1  {at}  rs{n}   1  {seed_at}  rs10  {r2} "
+    ),
+    "snap": _table(
+        "SNP\tProxy\tDistance\tRSquared\tChromosome\tCoordinate", "rs10\trs{n}\t{distance}\t{r2}\tchr1\t{at}"
+    ),
+    "ldproxy": _table(
+        "RS_Number\tCoord\tAlleles\tDistance\tR2", "{n}\trs{n}\tchr1:{at}\t(A/G)\t{distance}\t{r2}"
+    ),
 }

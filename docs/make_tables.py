@@ -1,0 +1,28 @@
+"""Prints `tables.md` from the assets and their schemas."""
+
+from enhancer_assets.assets.factory import column_docs
+from enhancer_assets.assets.graph import GROUPS
+
+INTRODUCTION = """\
+# The tables
+
+<!-- Written by `make docs`. Edit the schemas, not this page. -->
+
+Each table is an asset, and a view of the same name. Intervals are 0-based and half-open, a variant's `pos` is 1-based,
+and chromosomes are spelled `chr1`. The headings are the groups in the UI."""
+
+
+def lines():
+    yield INTRODUCTION
+    for group in GROUPS:
+        yield f"\n## {group.name}"
+        for step in group.steps:
+            yield f"\n### `{step.name}`\n\n{step.description}"
+            if step.schema:
+                yield "\n| Column | Type | Meaning |\n|---|---|---|"
+                for name, kind, meaning in column_docs(step):
+                    yield "| `{}` | {} | {} |".format(name, kind, meaning.replace("|", r"\|"))
+
+
+if __name__ == "__main__":
+    print(*lines(), sep="\n")

@@ -1,0 +1,87 @@
+"""Dagster's UI and daemon as `enhancer-assets ui` starts them, and a browser to look at them."""
+
+import shutil
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import psutil
+import pytest
+import requests
+from playwright.sync_api import sync_playwright
+
+from enhancer_assets_tests.servers import free_port, running, wait_until
+from enhancer_assets_tests.studies import COMMAND
+
+FINISHED = ("SUCCESS", "FAILURE", "CANCELED")
+
+
+@dataclass
+class Ui:
+    url: str
+    process: psutil.Process
+
+    def ask(self, query):
+        answer = requests.post(f"{self.url}/graphql", json={"query": query}, timeout=60).json()
+        assert "errors" not in answer, answer
+        return answer["data"]
+
+    def assets(self):
+        with suppress(requests.ConnectionError):
+            return [
+                node["assetKey"]["path"][-1]
+                for node in self.ask("{ assetNodes { assetKey { path } } }")["assetNodes"]
+            ]
+
+    def runs(self, tag):
+        """The finished runs that carry a tag, oldest first."""
+        found = self.ask("{ runsOrError { ... on Runs { results { id status tags { key value } } } } }")
+        runs = [
+            run | {"tags": {t["key"]: t["value"] for t in run["tags"]}}
+            for run in found["runsOrError"]["results"]
+        ]
+        return [run for run in reversed(runs) if tag in run["tags"] and run["status"] in FINISHED]
+
+    def addresses(self):
+        """Every address that the UI's processes listen on or are connected to."""
+        found = set()
+        for process in (self.process, *self.process.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                found |= {
+                    end.ip for link in process.net_connections() for end in (link.laddr, link.raddr) if end
+                }
+        return found
+
+
+@contextmanager
+def serving(study, command=COMMAND):
+    port = free_port()
+    with running([*command, "ui", *study.options, "--port", port], cwd=study.path.parent) as process:
+        ui = Ui(f"http://127.0.0.1:{port}", psutil.Process(process.pid))
+        wait_until(ui.assets)
+        yield ui
+
+
+@contextmanager
+def browser_page():
+    """A page that can reach only loopback, and the list of other addresses that it asked for."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=quiet) as browser,
+    ):
+        page, outside = browser.new_page(viewport={"width": 1600, "height": 1000}), []
+        page.set_default_timeout(90_000)
+
+        def refuse(route):
+            outside.append(route.request.url)
+            route.abort()
+
+        page.route(lambda url: url.startswith("http") and not url.startswith("http://127.0.0.1:"), refuse)
+        yield page, outside
