@@ -46,16 +46,10 @@ def single_pairs():
         index, signal, parts = examples.windows.index, examples.windows.means[:, :, OWN_SCALE], []
 
         def features(keys, index=index, signal=signal):
-            return (
-                np.sort([signal[end] for end in index.ends(keys)], axis=0)
-                .transpose(1, 0, 2)
-                .reshape(len(keys), -1)
-            )
+            return np.sort([signal[end] for end in index.ends(keys)], axis=0).transpose(1, 0, 2).reshape(len(keys), -1)
 
         for _, training, tested in evaluation.splits(examples, "chromosome", project.study.contacts.folds, 0):
-            trees = HistGradientBoostingClassifier(
-                max_iter=150, learning_rate=0.04, max_depth=4, random_state=0
-            )
+            trees = HistGradientBoostingClassifier(max_iter=150, learning_rate=0.04, max_depth=4, random_state=0)
             trees.fit(features(training.keys), training.label)
             parts.append(trees.decision_function(features(examples.keys[tested])))
         own = (
@@ -117,20 +111,15 @@ def sequence_only():
             found = evaluation.held_out(examples, recipes, "chromosome", contacts.folds, Fitting("", seed))
             by_model = found.partition_by("model", as_dict=True)
             stretch = evaluation.neighbourhoods(examples.windows.index, by_model["density",]) % 1000
-            runs.append(
-                (stretch, [stats.Ranking(part["label"], part["probability"]) for part in by_model.values()])
-            )
+            runs.append((stretch, [stats.Ranking(part["label"], part["probability"]) for part in by_model.values()]))
 
     def mean_aurocs(weight):
         return np.nanmean(
-            [[ranking.areas(weight[stretch])[0] for ranking in rankings] for stretch, rankings in runs],
-            axis=0,
+            [[ranking.areas(weight[stretch])[0] for ranking in rankings] for stretch, rankings in runs], axis=0
         )
 
     seen, rng = np.unique(np.concatenate([stretch for stretch, _ in runs])), np.random.default_rng(0)
-    draws = np.array(
-        [mean_aurocs(np.bincount(rng.choice(seen, len(seen)), minlength=1000)) for _ in range(1000)]
-    )
+    draws = np.array([mean_aurocs(np.bincount(rng.choice(seen, len(seen)), minlength=1000)) for _ in range(1000)])
     low, high = np.quantile(draws[:, :1] - draws, [0.025, 0.975], axis=0)
     aurocs = mean_aurocs(np.ones(1000))
     show(
@@ -161,14 +150,12 @@ def heart():
 def other_tissues():
     """Tissues with one track, fetal DNase, and no other tissue's."""
     data = reference_study("heart").parent.parent / "data"
-    tracks = {
-        "forebrain": "expression/fBrain*",
-        "limb": "expression/fMuscle*",
-        "heart": "heart/fHeart-DS16621*",
-    }
-    text = f'[genome]\nassembly = "hg19"\nchrom_sizes = "{data}/genome/hg19.chrom.sizes"\ngenes = "{data}/genome/gencode_v10_genes.gtf.gz"\nno_background = "{data}/genome/hg19_gap.txt"\n'
+    tracks = {"forebrain": "expression/fBrain*", "limb": "expression/fMuscle*", "heart": "heart/fHeart-DS16621*"}
+    text = f'[genome]\nassembly = "hg19"\nchrom_sizes = "{data}/genome/hg19.chrom.sizes"\n'
+    text += f'genes = "{data}/genome/gencode_v10_genes.gtf.gz"\nno_background = "{data}/genome/hg19_gap.txt"\n'
     for tissue, pattern in tracks.items():
-        text += f'[tissues.{tissue}]\nvalidated = "{data}/enhancers/vista_2015.fa.gz"\ntracks.DNase = "{next(data.glob(pattern))}"\n'
+        text += f'[tissues.{tissue}]\nvalidated = "{data}/enhancers/vista_2015.fa.gz"\n'
+        text += f'tracks.DNase = "{next(data.glob(pattern))}"\n'
     WORK.mkdir(parents=True, exist_ok=True)
     (study := WORK / "one_track.toml").write_text(text)
     found = tables(built(study, "tissue_accuracy"), "tissue_accuracy", *tracks)
@@ -208,9 +195,7 @@ def calibration():
     project = built(None, "mvm_predictions")
     folder = project.study_path.parent / "truth"
     truth = pl.concat(
-        pl.read_csv(folder / f"{name}.contacts.tsv", separator="\t").with_columns(
-            cell_line=pl.lit(name), real=1
-        )
+        pl.read_csv(folder / f"{name}.contacts.tsv", separator="\t").with_columns(cell_line=pl.lit(name), real=1)
         for name in project.study.cell_lines
     )
     found = tables(project, "mvm_predictions", *project.study.cell_lines).join(
@@ -218,9 +203,7 @@ def calibration():
     )
     binned = found.group_by(tenth=(pl.col("probability") * 5).floor().clip(0, 4) / 5)
     show(
-        binned.agg(
-            pairs=pl.len(), stated=pl.col("probability").mean(), real=pl.col("real").fill_null(0).mean()
-        )
+        binned.agg(pairs=pl.len(), stated=pl.col("probability").mean(), real=pl.col("real").fill_null(0).mean())
         .sort("tenth")
         .rename({"tenth": "from"})
     )
@@ -228,16 +211,7 @@ def calibration():
 
 MEASURES = {
     function.__name__: function
-    for function in (
-        fine_mapping,
-        single_pairs,
-        controls,
-        sequence_only,
-        heart,
-        other_tissues,
-        targets,
-        calibration,
-    )
+    for function in (fine_mapping, single_pairs, controls, sequence_only, heart, other_tissues, targets, calibration)
 }
 
 

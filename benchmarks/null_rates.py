@@ -46,9 +46,7 @@ def null_tables(seed, names):
                 known[task] = Call(builder, task, table).result()
             return known[task]
 
-        return {
-            name: table(Task(STEPS[name], ("SimA",) if name == "co_opening" else (TISSUE,))) for name in names
-        }
+        return {name: table(Task(STEPS[name], ("SimA",) if name == "co_opening" else (TISSUE,))) for name in names}
 
 
 def false_positives(seeds):
@@ -58,26 +56,17 @@ def false_positives(seeds):
         tables = null_tables(seed, [*TESTS, "co_opening"])
         found["co-opening, empirical"] += tables["co_opening"]["co_opening"].drop_nulls().to_list()
         found["co-opening, the paper's P"] += (tables["co_opening"]["paper_p"].drop_nulls() < 0.05).to_list()
-        found["seed distance, by locus"] += (
-            tables["seed_distance_test"]["p_value"].drop_nulls() < 0.05
-        ).to_list()
+        found["seed distance, by locus"] += (tables["seed_distance_test"]["p_value"].drop_nulls() < 0.05).to_list()
         found["seed distance, the paper's P"] += (
             tables["seed_distance_test"]["paper_p_value"].drop_nulls() < 0.05
         ).to_list()
         common = tables["motif_enrichment"].filter(
-            (pl.col("with_site") + pl.col("background_with_site")).is_between(
-                20, 2 * pl.col("sequences") - 20
-            )
+            (pl.col("with_site") + pl.col("background_with_site")).is_between(20, 2 * pl.col("sequences") - 20)
         )
         found["motif enrichment, motifs in 20 flanks or more"] += (common["p_value"] < 0.05).to_list()
         for (measure,), tests in tables["expression_tests"].drop_nulls("p_value").group_by("measure"):
             found[measure] += (tests["p_value"] < 0.05).to_list()
-        by_set = (
-            tables["disease_enrichment"]
-            .drop_nulls("q_value")
-            .group_by("snp_set")
-            .agg(pl.col("q_value").min())
-        )
+        by_set = tables["disease_enrichment"].drop_nulls("q_value").group_by("snp_set").agg(pl.col("q_value").min())
         found["disease enrichment, any term at q < 0.05"] += (by_set["q_value"] < 0.05).to_list()
     return found
 

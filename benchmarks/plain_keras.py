@@ -14,10 +14,7 @@ def plain_copy(network):
         convolution = layers.Conv1D(sizes["filters"], sizes["width"], activation="relu")
         pooled.append(layers.MaxPooling1D(sizes["pool"])(convolution(given)))
         convolution.set_weights(tower.get_weights())
-    norm, lstm = (
-        layers.BatchNormalization(),
-        layers.Bidirectional(layers.LSTM(sizes["units"], return_sequences=True)),
-    )
+    norm, lstm = (layers.BatchNormalization(), layers.Bidirectional(layers.LSTM(sizes["units"], return_sequences=True)))
     hidden = lstm(layers.Dropout(sizes["dropout"])(norm(layers.Concatenate(axis=1)(pooled))))
     norm.set_weights(network.merge.get_weights())
     lstm.set_weights(network.forwards.get_weights() + network.backwards.get_weights())

@@ -74,9 +74,7 @@ def start_up():
 
 @click.command(help=__doc__)
 @click.argument("cases", nargs=-1, type=click.Choice([*speed_cases.CASES, "start_up"]))
-@click.option(
-    "--scale", "scales", multiple=True, type=float, default=[0.1, 1.0], help="The share of the full size."
-)
+@click.option("--scale", "scales", multiple=True, type=float, default=[0.1, 1.0], help="The share of the full size.")
 def main(cases, scales):
     WORK.mkdir(parents=True, exist_ok=True)
     for name in cases or [*speed_cases.CASES, "start_up"]:

@@ -63,9 +63,7 @@ class ScorePairs(Case):
         from enhancer_assets.simulate.world import Size
 
         length = self.scaled(65_000) * 2_000 // 3 + 3_000_000
-        study = simulate(
-            self.folder, Size(3, length, 260, cell_lines=1, single_pairs=60, genes=30, elements=0, loci=0)
-        )
+        study = simulate(self.folder, Size(3, length, 260, cell_lines=1, single_pairs=60, genes=30, elements=0, loci=0))
         study.write_text(
             study.read_text().replace(
                 "[contacts]", '[contacts]\nmodel = "encontact"\nencontact = { preset = "paper", epochs = 1 }'
@@ -79,9 +77,7 @@ class ScorePairs(Case):
             .filter(pl.col("chrom") == pl.col("chrom2"))
         )
         table.write_csv(self.folder / "pairs.bedpe", separator="\t", include_header=False)
-        subprocess.run(
-            [*COMMAND, "run", *self._study(), "--select", "contact_model"], check=True, capture_output=True
-        )
+        subprocess.run([*COMMAND, "run", *self._study(), "--select", "contact_model"], check=True, capture_output=True)
 
     def _study(self):
         return ["--study", self.folder / "study.toml", "--results", self.folder / "results"]
@@ -93,29 +89,17 @@ class ScorePairs(Case):
 
         project = Project.open(*self._study()[1::2])
         model = plain_copy(models.load(project.folder.load("contact_model/SimA")).network)
-        table = pl.read_csv(
-            self.folder / "pairs.bedpe", separator="\t", has_header=False, new_columns=list("abcdef")
-        )
+        table = pl.read_csv(self.folder / "pairs.bedpe", separator="\t", has_header=False, new_columns=list("abcdef"))
         fasta, rows = project.builder().inputs.fasta, np.arange(400)
         codes = np.concatenate(
             [fasta.codes(table.head(400).select(chrom=c, start=s, end=e)) for c, s, e in ("abc", "def")]
         )
         plain_probabilities(model, codes, rows[:50], rows[:50])
         self.start()
-        return self.done(
-            values=plain_probabilities(model, codes, rows, rows + 400).tolist(), share=400 / table.height
-        )
+        return self.done(values=plain_probabilities(model, codes, rows, rows + 400).tolist(), share=400 / table.height)
 
     def ours(self):
-        command = [
-            *COMMAND,
-            "score",
-            "pairs",
-            self.folder / "pairs.bedpe",
-            "--cell-line",
-            "SimA",
-            *self._study(),
-        ]
+        command = [*COMMAND, "score", "pairs", self.folder / "pairs.bedpe", "--cell-line", "SimA", *self._study()]
         table = pl.read_csv(subprocess.run(command, check=True, capture_output=True).stdout, separator="\t")
         return self.done(input=f"{table.height:,} pairs", values=table["probability"].head(400).to_list())
 
@@ -143,9 +127,7 @@ class Training(Case):
             model.fit([part[:size] for part in inputs], self.label[:size], size, verbose=0)
             self.start()
             model.fit(inputs, np.tile(self.label[:size], repeats), size, verbose=0)
-            if (outcome := self.done(size * repeats / self.scaled(264_000)))["seconds"] > self.scaled(
-                264_000
-            ):
+            if (outcome := self.done(size * repeats / self.scaled(264_000)))["seconds"] > self.scaled(264_000):
                 break
         return outcome
 
@@ -164,12 +146,7 @@ class Training(Case):
             outcome.update(self.done(1000 / self.scaled(264_000), input=f"{self.scaled(264_000):,} pairs"))
 
         train(
-            network,
-            keras.optimizers.Adam(1e-5),
-            batches,
-            lambda: [batch],
-            EnContactSettings(epochs=1),
-            Fitting("", 0),
+            network, keras.optimizers.Adam(1e-5), batches, lambda: [batch], EnContactSettings(epochs=1), Fitting("", 0)
         )
         return outcome
 
@@ -190,16 +167,15 @@ class LoopsToPairs(Case):
 
     def baseline(self):
         script = r"""
-            awk -v OFS='\t' '{m = int(($2 + $3) / 2); if (m >= 1000) print $1, m - 1000, m + 1000, NR}' enhancers.bed > windows.bed
+            awk -v OFS='\t' '{m = int(($2 + $3) / 2); if (m >= 1000) print $1, m - 1000, m + 1000, NR}' \
+                enhancers.bed > windows.bed
             for c in 1 4; do
                 awk -v OFS='\t' -v c=$c '{print $c, $(c + 1), $(c + 2), NR}' loops.bedpe |
                     bedtools intersect -wa -wb -a - -b windows.bed | cut -f 4,8 > anchor$c.tsv &
             done; wait"""
         subprocess.run(["bash", "-ec", script], cwd=self.folder, check=True)
         one, other = (
-            pl.read_csv(
-                self.folder / f"anchor{c}.tsv", separator="\t", has_header=False, new_columns=["loop", name]
-            )
+            pl.read_csv(self.folder / f"anchor{c}.tsv", separator="\t", has_header=False, new_columns=["loop", name])
             for c, name in ("1a", "4b")
         )
         joined = one.join(other, on="loop").with_columns(single=pl.len().over("loop") == 1)
@@ -210,9 +186,7 @@ class LoopsToPairs(Case):
         enhancers = pairs.distinct_enhancers([readers.read(self.read("enhancers", "enhancers.bed")).table])
         loops = readers.read(self.read("loops", "loops.bedpe")).table
         found = pairs.annotate(enhancers, pairs.distinct_loops([loops]))
-        return self.done(
-            input=f"{loops.height:,} loops", values=[found.filter(kind="1v1").height, found.height]
-        )
+        return self.done(input=f"{loops.height:,} loops", values=[found.filter(kind="1v1").height, found.height])
 
 
 class MeanSignal(Case):
@@ -254,8 +228,7 @@ class CoOpening(Case):
         profiles, first, second = self._profiles()
         self.start()
         found = [
-            float(pearsonr(profiles[i], profiles[j]).statistic)
-            for i, j in zip(first[:10_000], second, strict=False)
+            float(pearsonr(profiles[i], profiles[j]).statistic) for i, j in zip(first[:10_000], second, strict=False)
         ]
         return self.done(10_000 / len(first), values=found)
 
@@ -284,27 +257,19 @@ class Ld(Case):
                 )
                 for first in range(0, count, 200):
                     file.write(
-                        founders[
-                            first // 10 % 3980 + self.rng.integers(20, size=min(200, count - first))
-                        ].tobytes()
+                        founders[first // 10 % 3980 + self.rng.integers(20, size=min(200, count - first))].tobytes()
                     )
             number = pl.int_range(count)
             variants = pl.select(
-                chrom=pl.lit(1),
-                id=pl.format("rs{}", number),
-                cm=0,
-                pos=35 * number + 1,
-                a=pl.lit("A"),
-                b=pl.lit("G"),
+                chrom=pl.lit(1), id=pl.format("rs{}", number), cm=0, pos=35 * number + 1, a=pl.lit("A"), b=pl.lit("G")
             )
             variants.write_csv(self.folder / "p.bim", separator="\t", include_header=False)
             (self.folder / "p.fam").write_text("".join(f"P{n} P{n} 0 0 0 -9\n" for n in range(2504)))
-            (self.folder / "seeds.txt").write_text(
-                "\n".join(variants["id"].sample(self.scaled(1000), seed=0))
-            )
+            (self.folder / "seeds.txt").write_text("\n".join(variants["id"].sample(self.scaled(1000), seed=0)))
 
     def baseline(self):
-        options = "--bfile p --r2 --ld-snp-list seeds.txt --ld-window-kb 500 --ld-window 999999 --ld-window-r2 0.3 --memory 4000"
+        options = "--bfile p --r2 --ld-snp-list seeds.txt --ld-window-kb 500"
+        options += " --ld-window 999999 --ld-window-r2 0.3 --memory 4000"
         subprocess.run(["plink1.9", *options.split()], cwd=self.folder, check=True, capture_output=True)
         outcome, lines = self.done(), (self.folder / "plink.ld").read_text().splitlines()[1:]
         return outcome | {"values": [sum(line.split()[2] != line.split()[5] for line in lines)]}

@@ -44,14 +44,9 @@ def main(scale):
     for tasks, taken in re.findall(r"\] (.*) \((\d+) s\)", log.read_text()):
         by_assets[", ".join(task.split("/")[0] for task in tasks.split(", "))] += int(taken)
     show([{"assets": names, "worker seconds": taken} for names, taken in by_assets.most_common(14)])
-    counts = dict(
-        open_results(results).sql("select kind, count(*) from enhancer_pairs group by kind").fetchall()
-    )
+    counts = dict(open_results(results).sql("select kind, count(*) from enhancer_pairs group by kind").fetchall())
     epoch = (
-        measure("training", "baseline", 1.0, {"TF_ENABLE_ONEDNN_OPTS": "0"})["seconds"]
-        / 264_000
-        * 2
-        * counts["1v1"]
+        measure("training", "baseline", 1.0, {"TF_ENABLE_ONEDNN_OPTS": "0"})["seconds"] / 264_000 * 2 * counts["1v1"]
     )
     show(
         [

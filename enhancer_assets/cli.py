@@ -30,9 +30,7 @@ class _Commands(click.Group):
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise
-            raise click.ClickException(
-                f"{error}. Finished results are intact; mend that, and run again."
-            ) from None
+            raise click.ClickException(f"{error}. Finished results are intact; mend that, and run again.") from None
 
 
 def _study_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -69,14 +67,10 @@ def main() -> None:
 
 @main.command()
 @_study_options
-@click.option(
-    "--select", multiple=True, metavar="ASSET", help="Only this asset and its upstream. May be repeated."
-)
+@click.option("--select", multiple=True, metavar="ASSET", help="Only this asset and its upstream. May be repeated.")
 @click.option("--all", "comparison", is_flag=True, help="Add the comparison of all contact models.")
 @click.option("--refresh", is_flag=True, help="Ask servers whether remote inputs have changed.")
-def run(
-    study: Path | None, results: Path | None, select: tuple[str, ...], comparison: bool, refresh: bool
-) -> None:
+def run(study: Path | None, results: Path | None, select: tuple[str, ...], comparison: bool, refresh: bool) -> None:
     """Build what is missing or stale, and summarise the results."""
     from enhancer_assets.runtime import summary
     from enhancer_assets.runtime.build import build
@@ -110,25 +104,18 @@ def init(study: Path | None, results: Path | None, assembly: str, **files: Path)
     if study.exists():
         raise InputError(f"{study} exists, and is left as it is. Name another with --study.")
     text = Path(__file__).with_name("runtime").joinpath("study_template.toml").read_text(encoding="utf-8")
-    values = {
-        name: path if path.is_absolute() else os.path.relpath(path, study.parent)
-        for name, path in files.items()
-    }
+    values = {name: path if path.is_absolute() else os.path.relpath(path, study.parent) for name, path in files.items()}
     for name, value in (values | {"assembly": assembly, "study": study.name}).items():
         text = text.replace(f"@{name.upper()}@", json.dumps(str(value), ensure_ascii=False))
     study.parent.mkdir(parents=True, exist_ok=True)
     study.write_text(text, encoding="utf-8")
-    click.echo(
-        f"Wrote {study}. Check its assembly and three files, then: enhancer-assets run --study {study}"
-    )
+    click.echo(f"Wrote {study}. Check its assembly and three files, then: enhancer-assets run --study {study}")
 
 
 @main.command()
 @_study_options
 @click.option("--port", default=3000, show_default=True)
-@click.option(
-    "--host", default="127.0.0.1", show_default=True, help="The UI has no login: widen this with care."
-)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The UI has no login: widen this with care.")
 def ui(study: Path | None, results: Path | None, port: int, host: str) -> None:
     """Open Dagster's UI and daemon on the same results and run history."""
     from enhancer_assets.runtime.ui import serve
@@ -169,9 +156,7 @@ def query(sql: str, study: Path | None, results: Path | None) -> None:
         if (found := connection.sql(sql)) is not None:
             found.show(max_rows=60) if sys.stdout.isatty() else _print_tsv(found.pl())
     except duckdb.Error as error:
-        raise InputError(
-            f'{error}\n`enhancer-assets query "show tables"` lists what has been built.'
-        ) from None
+        raise InputError(f'{error}\n`enhancer-assets query "show tables"` lists what has been built.') from None
 
 
 @main.group()
@@ -186,19 +171,12 @@ def score() -> None:
 @click.option("--model-from", metavar="CELL_LINE", help="Use the model of this other cell line.")
 @_ASSEMBLY
 def pairs(
-    file: Path,
-    study: Path | None,
-    results: Path | None,
-    cell_line: str,
-    model_from: str | None,
-    assembly: str | None,
+    file: Path, study: Path | None, results: Path | None, cell_line: str, model_from: str | None, assembly: str | None
 ) -> None:
     """Score a BEDPE, with 2 kb windows on its anchors."""
     from enhancer_assets.runtime.scoring import score_pairs
 
-    _print_tsv(
-        score_pairs(_project(study, results), file, cell_line, model_from or cell_line, assembly, _say)
-    )
+    _print_tsv(score_pairs(_project(study, results), file, cell_line, model_from or cell_line, assembly, _say))
 
 
 @score.command()

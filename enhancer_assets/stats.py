@@ -81,9 +81,7 @@ class Calibration:
         if len(np.unique(label)) < 2:
             return cls(1.0, 0.0)
         centre, spread = float(np.mean(score)), float(np.std(score)) or 1.0
-        fitted = LogisticRegression(C=10, class_weight="balanced").fit(
-            (score[:, None] - centre) / spread, label
-        )
+        fitted = LogisticRegression(C=10, class_weight="balanced").fit((score[:, None] - centre) / spread, label)
         slope = max(float(fitted.coef_[0, 0]), 0.01) / spread
         return cls(slope, float(fitted.intercept_[0]) - slope * centre)
 

@@ -249,24 +249,14 @@ class CellLine(Section):
         """Co-opening needs a value at every base. The graph is laid out before any file is read, so names decide."""
         files = (file for name, files in self.tracks.items() if name.lower() == "dnase" for file in files)
         return tuple(
-            file
-            for file in files
-            if (file.format or file.label.rsplit(".", 1)[-1]).lower() in ("bw", "bigwig")
+            file for file in files if (file.format or file.label.rsplit(".", 1)[-1]).lower() in ("bw", "bigwig")
         )
 
 
 class SvmSettings(Section):
     c: Annotated[tuple[PositiveFloat, ...], BeforeValidator(_listed), Field(min_length=1)] = (1, 10, 100)
-    gamma: Annotated[tuple[PositiveFloat, ...], BeforeValidator(_listed), Field(min_length=1)] = (
-        0.001,
-        0.01,
-        0.1,
-    )
-    positive_weight: Annotated[tuple[PositiveFloat, ...], BeforeValidator(_listed), Field(min_length=1)] = (
-        1.2,
-        3,
-        8,
-    )
+    gamma: Annotated[tuple[PositiveFloat, ...], BeforeValidator(_listed), Field(min_length=1)] = (0.001, 0.01, 0.1)
+    positive_weight: Annotated[tuple[PositiveFloat, ...], BeforeValidator(_listed), Field(min_length=1)] = (1.2, 3, 8)
     max_gap: Share = 0.1
 
 
@@ -296,9 +286,7 @@ class Tissue(Section):
     def recipes(self) -> tuple[Recipe, ...]:
         """The chosen model, then the paper's."""
         names = dict.fromkeys([self.model, "svm"])
-        return tuple(
-            Recipe(model=name, inputs=(), settings=getattr(self, name).model_dump()) for name in names
-        )
+        return tuple(Recipe(model=name, inputs=(), settings=getattr(self, name).model_dump()) for name in names)
 
     @property
     def paper_recipe(self) -> Recipe:
@@ -377,9 +365,7 @@ class Study(Section):
             raise ValueError("`cell_lines` needs `contacts.enhancers`, a BED file of enhancers")
         for name, tissue in self.tissues.items():
             if unknown := sorted(set(tissue.cell_lines) - set(self.cell_lines)):
-                raise ValueError(
-                    f"tissues.{name}.cell_lines names {unknown[0]!r}, which is not in `cell_lines`"
-                )
+                raise ValueError(f"tissues.{name}.cell_lines names {unknown[0]!r}, which is not in `cell_lines`")
         return self
 
     @property

@@ -1,12 +1,7 @@
 import os
 
 # Two test processes share the machine; set before any library reads them.
-for variable in (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "TF_NUM_INTRAOP_THREADS",
-    "TF_NUM_INTEROP_THREADS",
-):
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
     os.environ.setdefault(variable, "1")
 
 from pathlib import Path
@@ -14,13 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from enhancer_assets_tests.studies import (
-    Results,
-    building_in_process,
-    cli,
-    copy_small_study,
-    write_small_study,
-)
+from enhancer_assets_tests.studies import Results, building_in_process, cli, copy_small_study, write_small_study
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

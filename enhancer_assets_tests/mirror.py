@@ -5,6 +5,7 @@ import hashlib
 import io
 import re
 import zipfile
+from itertools import pairwise
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -39,14 +40,12 @@ class Mirror:
         sheet = self.loops.with_columns(pl.col("^chrom.$").str.strip_prefix("chr").cast(int))
         with xlsxwriter.Workbook(buffer := io.BytesIO()) as workbook:
             for cell_line in self.study.cell_lines.values():
-                sheet.rename(dict(zip(ANCHORS, names, strict=True))).write_excel(
-                    workbook, cell_line.loops[0].sheet
-                )
+                sheet.rename(dict(zip(ANCHORS, names, strict=True))).write_excel(workbook, cell_line.loops[0].sheet)
         return buffer.getvalue()
 
     def named_pairs(self):
         names = ["{}:{}-{}".format(*enhancer) for enhancer in self.enhancers[:30]]
-        return list(zip(names[:-1], names[1:], strict=True))
+        return list(pairwise(names))
 
     def chain(self):
         size = SMALL.chromosome_length
@@ -58,9 +57,7 @@ class Mirror:
     def vista(self):
         lines = ["vista_id\tassembly\tcoord\tcoordinate_hg38\tcuration_status\ttissue"]
         pattern = r"\|(\w+):(\d+)-(\d+) \| element (\d+) \| (\w+)(.*)"
-        for chrom, start, end, number, status, tissues in re.findall(
-            pattern, self._bytes("vista.fa").decode()
-        ):
+        for chrom, start, end, number, status, tissues in re.findall(pattern, self._bytes("vista.fa").decode()):
             place = f"{chrom}:{int(start) + SHIFT}-{int(end) + SHIFT}"
             label = "ht" if "heart" in tissues else "fb;lb" if tissues else ""
             lines.append(f"hs{number}\thg38\t{place}\t{place}\t{status}\t{label}")
@@ -68,9 +65,7 @@ class Mirror:
 
     def catalog(self):
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-            archive.writestr(
-                "all.tsv", _tsv(self._table("gwas_catalog.tsv").with_columns(pl.col("CHR_POS") + SHIFT))
-            )
+            archive.writestr("all.tsv", _tsv(self._table("gwas_catalog.tsv").with_columns(pl.col("CHR_POS") + SHIFT)))
         return buffer.getvalue()
 
     def vcf(self, chromosome):
@@ -86,9 +81,7 @@ class Mirror:
             for index, *site in sites.iter_rows():
                 reader.read(index, dosages := np.empty(len(people), np.int8))
                 lines.append(
-                    "\t".join(
-                        [*map(str, site), ".", ".", ".", "GT", *np.array(["0|0", "0|1", "1|1"])[dosages]]
-                    )
+                    "\t".join([*map(str, site), ".", ".", ".", "GT", *np.array(["0|0", "0|1", "1|1"])[dosages]])
                 )
         return "\n".join([*lines, ""]).encode()
 
@@ -122,11 +115,7 @@ class Mirror:
             case "ld":
                 return self.vcf(re.search(r"chr(\d+)", source.path)[1])
             case "samples":
-                return _tsv(
-                    self._table("panel.psam").select(
-                        sample="#IID", pop=pl.lit("GBR"), super_pop=pl.lit("EUR")
-                    )
-                )
+                return _tsv(self._table("panel.psam").select(sample="#IID", pop=pl.lit("GBR"), super_pop=pl.lit("EUR")))
             case "expression":
                 names = {f"SimType{n}": name for n, name in enumerate(self.study.expression.dnase, 1)}
                 return _tsv(self._table("expression.tsv").rename(names))

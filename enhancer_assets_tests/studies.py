@@ -32,9 +32,7 @@ QUICK_TISSUE = 'model = "svm"\nfolds = 3\nsvm = { c = 1, gamma = 0.01, positive_
 
 
 def cli(*arguments, code=0, command=COMMAND, **options):
-    done = subprocess.run(
-        [*command, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options
-    )
+    done = subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options)
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -58,9 +56,7 @@ class Results:
 
     def everything(self):
         """Every table but the one that records history."""
-        paths = (
-            path for path in (self.root / "tables").rglob("*.parquet") if "gwas_changes" not in path.parts
-        )
+        paths = (path for path in (self.root / "tables").rglob("*.parquet") if "gwas_changes" not in path.parts)
         return {str(path.relative_to(self.root)): pl.read_parquet(path).rows() for path in paths}
 
 

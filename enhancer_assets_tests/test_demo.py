@@ -67,9 +67,9 @@ def test_mvm_probabilities_are_calibrated(demo):
 def test_shuffled_labels_fall_to_chance(demo):
     project = Project.open(None, demo.root)
     builder = project.builder()
-    examples = Call(
-        builder, Task(STEPS["contact_heldout"], ("SimA",)), lambda up: builder.folder.load(str(up))
-    )(all_examples)
+    examples = Call(builder, Task(STEPS["contact_heldout"], ("SimA",)), lambda up: builder.folder.load(str(up)))(
+        all_examples
+    )
     windows, order = examples.windows, np.random.default_rng(0).permutation(examples.windows.index.count)
     # The loops are labels too, so all are shuffled at once, by dealing each enhancer another's data.
     dealt = replace(
@@ -87,9 +87,7 @@ def test_predictions_are_validated_and_hubs_are_active(demo):
     shares = demo["co_opening_shares"].pivot("predicted", index="cell_line", values="share")
     assert (shares["true"] > shares["false"]).all()
     assert demo["validation_overlap"]["p_value"].max() < 0.01
-    assert (
-        demo["hub_activity_tests"].filter(pl.col("against").str.contains("non_hubs"))["p_value"].max() < 0.001
-    )
+    assert demo["hub_activity_tests"].filter(pl.col("against").str.contains("non_hubs"))["p_value"].max() < 0.001
 
 
 def test_causal_variants_and_their_genes_rank_first(demo):
@@ -98,24 +96,16 @@ def test_causal_variants_and_their_genes_rank_first(demo):
     assert (chosen["snp"] == chosen["snp_right"]).sum() > 0.5 * truth.height  # chance is about 1 in 23
     first = truth.join(demo["variant_targets"].filter(rank=1), "seed")
     nearest = truth.join(demo["snp_genes"], "snp")
-    assert (first["gene"] != first["gene_right"]).sum() < 0.7 * (
-        nearest["gene"] != nearest["gene_right"]
-    ).sum()
+    assert (first["gene"] != first["gene_right"]).sum() < 0.7 * (nearest["gene"] != nearest["gene_right"]).sum()
     assert first["contact_change"].abs().max() > 0 and first["ref"].null_count() == 0
 
 
 def test_the_planted_motifs_genes_and_disease_come_out_on_top(demo):
     motifs = demo["motif_enrichment"].filter(snp_set="eSNP", against="gSNP", flank=1000).row(0, named=True)
-    assert (
-        motifs["family"] in jaspar().filter(pl.col("tf").is_in(HEART_TFS))["family"]
-        and motifs["q_value"] < 0.05
-    )
+    assert motifs["family"] in jaspar().filter(pl.col("tf").is_in(HEART_TFS))["family"] and motifs["q_value"] < 0.05
     assert demo["disease_enrichment"].filter(snp_set="eSNP")["term"][0] == DISEASE
     assert (
-        demo["expression_tests"]
-        .filter(measure="correlation", snp_set="eSNP", against="gSNP")["p_value"]
-        .item()
-        < 0.05
+        demo["expression_tests"].filter(measure="correlation", snp_set="eSNP", against="gSNP")["p_value"].item() < 0.05
     )
     assert demo["seed_distance_test"]["p_value"].item() < 0.05
 
@@ -128,16 +118,12 @@ def test_the_tissue_model_beats_the_reference_tracks_peaks(demo):
         > 1.5 * found.filter(method="P300 peaks")["recovered"].sum()
     )
     assert found.group_by("split").agg(pl.col("windows").n_unique())["windows"].max() == 1
-    assert (
-        demo["bound_negatives"].filter(model="multiscale").sort("status")["share_rejected"].diff()[1] < -0.5
-    )
+    assert demo["bound_negatives"].filter(model="multiscale").sort("status")["share_rejected"].diff()[1] < -0.5
 
 
 def test_scoring_pairs_keeps_their_order_and_notes_those_it_cannot(demo, tmp_path):
     places = demo["enhancers"].select("enhancer_id", "chrom", pl.col("start") + 900, pl.col("end") - 900)
-    tested = (
-        demo["contact_heldout"].filter(cell_line="SimA", model="density").sample(400, shuffle=True, seed=0)
-    )
+    tested = demo["contact_heldout"].filter(cell_line="SimA", model="density").sample(400, shuffle=True, seed=0)
     one, other = (
         tested.join(places, left_on=end, right_on="enhancer_id", maintain_order="left").select(
             pl.col("chrom", "start", "end").name.suffix(end)
@@ -145,8 +131,7 @@ def test_scoring_pairs_keeps_their_order_and_notes_those_it_cannot(demo, tmp_pat
         for end in PAIR
     )
     (path := tmp_path / "pairs.bedpe").write_text(
-        other.hstack(one).write_csv(separator="\t", include_header=False)
-        + "chr1\t5000\t5100\tchr2\t5000\t5100\n"
+        other.hstack(one).write_csv(separator="\t", include_header=False) + "chr1\t5000\t5100\tchr2\t5000\t5100\n"
     )
     own, borrowed = (
         table_of(cli("score", "pairs", path, "--results", demo.root, "--cell-line", "SimA", *more))
@@ -167,11 +152,7 @@ def test_scoring_regions_equals_the_studys_own_scores(demo, tmp_path, kind):
         .join(demo["allele_motifs"].select("snp", "ref", "alt"), "snp")
         .sample(30, shuffle=True, seed=0)
     )
-    row = {
-        "rsids": "{snp}",
-        "vcf": "{chrom}\t{pos}\t.\t{ref}\t{alt}\t.\t.\t.",
-        "bed": "{chrom}\t{start}\t{pos}",
-    }[kind]
+    row = {"rsids": "{snp}", "vcf": "{chrom}\t{pos}\t.\t{ref}\t{alt}\t.\t.\t.", "bed": "{chrom}\t{start}\t{pos}"}[kind]
     header = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n" * (kind == "vcf")
     (path := tmp_path / "regions").write_text(
         header + "".join(row.format(**snp, start=snp["pos"] - 1) + "\n" for snp in snps.to_dicts())
@@ -185,19 +166,13 @@ def test_a_copy_scans_its_genome_and_sets_the_scan_aside_once_stale(demo, tmp_pa
     assert "Built 2 results" in cli("run", "--results", copy.root, "--select", "genome_scan").stdout
     best = copy["genome_scan"].sort("score").row(-1, named=True)
     with pyBigWig.open(str(copy.root / "exports/sim_heart.scores.bigWig")) as scores:
-        assert scores.values(best["chrom"], best["start"], best["start"] + 1) == pytest.approx(
-            [best["score"]]
-        )
+        assert scores.values(best["chrom"], best["start"], best["start"] + 1) == pytest.approx([best["score"]])
     loaded = [
-        resource.get("path")
-        for resource in ElementTree.parse(copy.root / "exports/igv_session.xml").iter("Resource")
+        resource.get("path") for resource in ElementTree.parse(copy.root / "exports/igv_session.xml").iter("Resource")
     ]
-    assert {
-        "sim_heart.enhancers.bed",
-        "SimA.contacts.bedpe",
-        "SimB.hubs.bed",
-        "sim_heart.eSNPs.top_n.bed",
-    } <= set(loaded)
+    assert {"sim_heart.enhancers.bed", "SimA.contacts.bedpe", "SimB.hubs.bed", "sim_heart.eSNPs.top_n.bed"} <= set(
+        loaded
+    )
     assert all((copy.root / "exports" / name).stat().st_size for name in loaded)
     (copy.root / "exports/sim_heart.enhancers.bed").unlink()
     cli("run", "--results", copy.root)
@@ -205,8 +180,6 @@ def test_a_copy_scans_its_genome_and_sets_the_scan_aside_once_stale(demo, tmp_pa
 
 
 def test_contacts_are_exported_as_ucsc_interact(demo):
-    exported = pl.read_csv(
-        demo.root / "exports/SimA.contacts.interact", separator="\t", has_header=False, skip_lines=1
-    )
+    exported = pl.read_csv(demo.root / "exports/SimA.contacts.interact", separator="\t", has_header=False, skip_lines=1)
     assert exported.shape == (demo["mvm_predictions"].filter("predicted", cell_line="SimA").height, 18)
     assert exported[:, 1].equals(exported[:, 9]) and exported[:, 2].equals(exported[:, 15])

@@ -33,18 +33,14 @@ def test_the_papers_study_runs_against_a_mirror(small_inputs, tmp_path, without_
         study.edit("[contacts]\n", "[contacts]\n" + QUICK_CONTACTS)
         study.edit("[tissues.heart]\n", "[tissues.heart]\n" + QUICK_TISSUE)
         assert all(source.location.startswith(server.url) for source in load_study(study.path).sources)
-        results = build_quietly(
-            study, "hub_activity_tests", "validation_overlap", "variant_targets", "rejected_rows"
-        )
+        results = build_quietly(study, "hub_activity_tests", "validation_overlap", "variant_targets", "rejected_rows")
 
     assert results["hub_enhancers"]["cell_line"].n_unique() == 7
     single = results["enhancer_pairs"].filter(cell_line="MyLa", kind="1v1").select("enhancer1", "enhancer2")
     assert set(mirror.named_pairs()) < set(single.rows())
     assert results["enhancer_activity"]["experiments"].max() > 1
     causal = pl.read_csv(small_inputs / "truth/causal.tsv", separator="\t")
-    assert set(causal.select("seed", "snp").rows()) <= set(
-        results["ld_proxies"].select("seed", "proxy").rows()
-    )
+    assert set(causal.select("seed", "snp").rows()) <= set(results["ld_proxies"].select("seed", "proxy").rows())
     assert results["variant_targets"]["seed"].n_unique() == causal.height
     assert results["rejected_rows"].is_empty()
 

@@ -32,11 +32,7 @@ def test_chr20_gives_its_pairs_a_probability_for_each_candidate_and_hubs(referen
     results = build(reference, "chr20", tmp_path, "hub_activity_tests", "validation_overlap")
     assert_expected_pairs(reference, "chr20", results)
     keys = ["cell_line", "enhancer1", "enhancer2"]
-    assert (
-        results["mvm_predictions"]
-        .select(keys)
-        .equals(results["enhancer_pairs"].filter(kind="mvm").select(keys))
-    )
+    assert results["mvm_predictions"].select(keys).equals(results["enhancer_pairs"].filter(kind="mvm").select(keys))
     assert results["hub_enhancers"]["cell_line"].n_unique() == 2
 
 
@@ -55,9 +51,7 @@ def test_heart_gives_its_seeds_proxies_sets_and_accuracy(reference, tmp_path):
     assert sorted(seeds["seed"]) == sorted((reference / "expected/heart_seeds.txt").read_text().split())
     expected = pl.read_csv(reference / "expected/heart_ld_proxies.tsv.gz", separator="\t").sort(keys)
     found = results["ld_proxies"].filter(pl.col("seed") != pl.col("proxy")).sort(keys)
-    assert (
-        found.select(keys).equals(expected.select(keys)) and (found["r2"] - expected["r2"]).abs().max() < 1e-5
-    )
+    assert found.select(keys).equals(expected.select(keys)) and (found["r2"] - expected["r2"]).abs().max() < 1e-5
     unplaced = results["rejected_rows"].filter(pl.col("reason").str.contains("has no position")).height
     assert results["gsnps"].filter(rule="top_n").height + unplaced == seeds.height
     assert results["esnps"].filter(rule="top_n").height == 500
@@ -76,27 +70,20 @@ def test_the_controls_score_as_the_references_say(reference, tmp_path):
 
         def auroc(control, scheme, split, pairs=pairs, loops=loops):
             negatives = sample_negatives(results["enhancers"], pairs, scheme, stats.generator(0))
-            examples = models.examples_of(
-                Windows.of(results["enhancers"], None, None), loops, pairs, negatives
-            )
+            examples = models.examples_of(Windows.of(results["enhancers"], None, None), loops, pairs, negatives)
             found = evaluation.held_out(examples, [Recipe.of_control(control)], split, 3, Fitting("", 0))
             return stats.auroc(found["label"], found["probability"])
 
         assert auroc("memory", "random_contacts", "random") == pytest.approx(memory, abs=0.03)
         assert auroc("density", "random_contacts", "chromosome") == pytest.approx(density, abs=0.03)
         assert auroc("distance", "random_contacts", "chromosome") == pytest.approx(distance, abs=0.03)
-        assert (
-            max(auroc(control, "matched", "chromosome") for control in ("memory", "density", "distance"))
-            < 0.55
-        )
+        assert max(auroc(control, "matched", "chromosome") for control in ("memory", "density", "distance")) < 0.55
 
 
 def test_the_1000_genomes_alleles_are_oriented_by_the_real_fasta(reference, tmp_path):
     project = Project.open(reference / "studies/chr20.toml", tmp_path)
     inputs = Inputs(project.study, project.folder)
-    panel = inputs.parsed(
-        Source(path=str(reference / "data/gwas/1000G_EUR343_chr13-22_cardio_windows.bed"), kind="ld")
-    )
+    panel = inputs.parsed(Source(path=str(reference / "data/gwas/1000G_EUR343_chr13-22_cardio_windows.bed"), kind="ld"))
     oriented = alleles.orient(panel.table.filter(chrom="chr20"), inputs.fasta)
     assert (oriented.height, oriented["ref"].null_count()) == (3876, 0)
     assert oriented.filter(pl.col("ref") == pl.col("allele1")).height == 2818  # the .bim's second allele

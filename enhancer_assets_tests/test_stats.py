@@ -12,9 +12,7 @@ SCORE = (LABEL + rng.normal(size=400)).round(1)
 
 def test_areas_agree_with_scikit_learn_with_ties_and_weights():
     weight = np.arange(400) % 3
-    expected = [
-        measure(LABEL, SCORE, sample_weight=weight) for measure in (roc_auc_score, average_precision_score)
-    ]
+    expected = [measure(LABEL, SCORE, sample_weight=weight) for measure in (roc_auc_score, average_precision_score)]
     assert stats.Ranking(LABEL, SCORE).areas(weight) == pytest.approx(expected)
 
 

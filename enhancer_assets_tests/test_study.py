@@ -3,7 +3,9 @@ import pytest
 from enhancer_assets.errors import InputError
 from enhancer_assets.study import load_study, results_path
 
-BASE = '[genome]\nassembly = "hg19"\nfasta = "g.fa"\n[contacts]\nenhancers = "e.bed"\n[cell_lines.A]\nloops = "a.bedpe"\n'
+BASE = (
+    '[genome]\nassembly = "hg19"\nfasta = "g.fa"\n[contacts]\nenhancers = "e.bed"\n[cell_lines.A]\nloops = "a.bedpe"\n'
+)
 
 
 @pytest.fixture
@@ -26,14 +28,14 @@ def test_a_file_is_a_path_a_url_a_list_or_a_table(load, tmp_path):
 
 def test_the_papers_preset_yields_to_keys_that_are_given(load):
     settings = load(BASE + '[contacts.encontact]\npreset = "paper"\nepochs = 5\n').contacts.encontact
-    assert (
-        settings.filters,
-        settings.width,
-        settings.pool,
-        settings.units,
-        settings.dense,
-        settings.epochs,
-    ) == (1024, 40, 20, 100, 925, 5)
+    assert (settings.filters, settings.width, settings.pool, settings.units, settings.dense, settings.epochs) == (
+        1024,
+        40,
+        20,
+        100,
+        925,
+        5,
+    )
 
 
 @pytest.mark.parametrize(

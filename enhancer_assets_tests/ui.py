@@ -28,17 +28,13 @@ class Ui:
     def assets(self):
         with suppress(requests.ConnectionError):
             return [
-                node["assetKey"]["path"][-1]
-                for node in self.ask("{ assetNodes { assetKey { path } } }")["assetNodes"]
+                node["assetKey"]["path"][-1] for node in self.ask("{ assetNodes { assetKey { path } } }")["assetNodes"]
             ]
 
     def runs(self, tag):
         """The finished runs that carry a tag, oldest first."""
         found = self.ask("{ runsOrError { ... on Runs { results { id status tags { key value } } } } }")
-        runs = [
-            run | {"tags": {t["key"]: t["value"] for t in run["tags"]}}
-            for run in found["runsOrError"]["results"]
-        ]
+        runs = [run | {"tags": {t["key"]: t["value"] for t in run["tags"]}} for run in found["runsOrError"]["results"]]
         return [run for run in reversed(runs) if tag in run["tags"] and run["status"] in FINISHED]
 
     def addresses(self):
@@ -46,9 +42,7 @@ class Ui:
         found = set()
         for process in (self.process, *self.process.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):
-                found |= {
-                    end.ip for link in process.net_connections() for end in (link.laddr, link.raddr) if end
-                }
+                found |= {end.ip for link in process.net_connections() for end in (link.laddr, link.raddr) if end}
         return found
 
 
@@ -66,16 +60,8 @@ def browser_page():
     """A page that can reach only loopback, and the list of other addresses that it asked for."""
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium")
-    quiet = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--disable-quic",
-    ]
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium, args=quiet) as browser,
-    ):
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=quiet) as browser:
         page, outside = browser.new_page(viewport={"width": 1600, "height": 1000}), []
         page.set_default_timeout(90_000)
 

@@ -35,9 +35,7 @@ def conform(table: pl.DataFrame, task: Task) -> pl.DataFrame:
     assert schema is not None
     columns = schema.columns()
     absent = (
-        pl.lit(None).alias(name)
-        for name, column in columns.items()
-        if column.nullable and name not in table.columns
+        pl.lit(None).alias(name) for name, column in columns.items() if column.nullable and name not in table.columns
     )
     valid = schema.validate(table.with_columns(absent), cast=True) if table.height else schema.create_empty()
     more = table.drop(*columns, *task.step.by, strict=False).get_columns() if task.step.more_columns else []
@@ -79,10 +77,7 @@ class Builder:
                 given.append([[source.label, self.inputs.version(source)] for source in study.sources])
             elif name == "results":
                 given.append(
-                    [
-                        self.settings(),
-                        {name: list(record.files) for name, record in self._current_records().items()},
-                    ]
+                    [self.settings(), {name: list(record.files) for name, record in self._current_records().items()}]
                 )
         columns = step.schema and {name: str(column.dtype) for name, column in step.schema.columns().items()}
         code = [code_versions.of_function(function) for function in functions]
@@ -105,20 +100,12 @@ class Builder:
         if isinstance(value, pl.DataFrame):
             table = call.supplied["table"] = value
             table.write_parquet(buffer := io.BytesIO(), row_group_size=250_000)
-            files = {f"tables/{task}.parquet": buffer.getvalue()} | (
-                call(step.exports) if step.exports else {}
-            )
+            files = {f"tables/{task}.parquet": buffer.getvalue()} | (call(step.exports) if step.exports else {})
             headline = step.headline(table) if step.headline else {}
             passed, said = call(step.check) if step.check else (None, "")
-            notes = {
-                "rows": table.height,
-                "headline": headline,
-                "check": (bool(passed), said) if step.check else None,
-            }
+            notes = {"rows": table.height, "headline": headline, "check": (bool(passed), said) if step.check else None}
         else:
-            files = (
-                {f"models/{task}{value.suffix}": value.to_bytes()} if isinstance(value, ModelFile) else value
-            )
+            files = {f"models/{task}{value.suffix}": value.to_bytes()} if isinstance(value, ModelFile) else value
         return Built(str(task), Record(fingerprint, checksums_of(files), upstream, **notes), files), table
 
     def results(self) -> Results:
@@ -128,9 +115,7 @@ class Builder:
             tables=catalog.read_tables(self.folder, records),
             checks={name: record.check for name, record in records.items() if record.check},
             headlines={name: record.headline for name, record in records.items() if record.headline},
-            exports=[
-                name for record in records.values() for name in record.files if name.startswith("exports/")
-            ],
+            exports=[name for record in records.values() for name in record.files if name.startswith("exports/")],
             left_out=self.graph.left_out,
         )
 
@@ -138,17 +123,13 @@ class Builder:
 class Call:
     """Calls a task's functions, gathering each of their arguments once."""
 
-    def __init__(
-        self, builder: Builder, task: Task, load: Callable[[Task], Any], fingerprint: str = ""
-    ) -> None:
+    def __init__(self, builder: Builder, task: Task, load: Callable[[Task], Any], fingerprint: str = "") -> None:
         self._builder, self._task, self._load, self._fingerprint = builder, task, load, fingerprint
         self.supplied: dict[str, Any] = dict(task.partition)
         self._gathered: dict[Task, Any] = {}
 
     def __call__(self, function: Callable[..., Any]) -> Any:
-        return function(
-            **{name: self._argument(name, origin) for name, origin in parameters(function).items()}
-        )
+        return function(**{name: self._argument(name, origin) for name, origin in parameters(function).items()})
 
     def result(self) -> Any:
         value = pl.DataFrame() if self._builder.graph.lacks(self._task) else self(self._task.step.function)
@@ -194,15 +175,9 @@ class Call:
             case "rng":
                 return generator(study.seed, task)
             case "fitting":
-                return Fitting(
-                    " ".join(task.values), study.seed, builder.folder.checkpoints / self._fingerprint
-                )
+                return Fitting(" ".join(task.values), study.seed, builder.folder.checkpoints / self._fingerprint)
             case "readings":
-                return [
-                    inputs.reading(file)
-                    for source in study.sources
-                    for file in (source, *inputs.listed(source))
-                ]
+                return [inputs.reading(file) for source in study.sources for file in (source, *inputs.listed(source))]
             case "previous":
                 record = builder.folder.record(str(task))
                 return builder.folder.load(str(task)) if record and builder.folder.is_intact(record) else None

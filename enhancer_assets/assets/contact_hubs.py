@@ -24,9 +24,7 @@ def _hub_track(
     return tracks.hub_track(table, enhancers, cell_line) | {f"exports/{cell_line}.network.graphml": graph}
 
 
-@group.asset(
-    tables.HubEnhancers, by=CELL_LINE, exports=_hub_track, headline=lambda table: {"hubs": table.height}
-)
+@group.asset(tables.HubEnhancers, by=CELL_LINE, exports=_hub_track, headline=lambda table: {"hubs": table.height})
 def hub_enhancers(mvm_predictions: pl.DataFrame, fraction: HubFraction) -> pl.DataFrame:
     """One row per enhancer in the top tenth of the predicted contact network, by degree."""
     return network.hubs(network.from_predictions(mvm_predictions), fraction)
@@ -42,9 +40,7 @@ def degree_distribution(mvm_predictions: pl.DataFrame) -> pl.DataFrame:
 def contact_network(enhancer_pairs: pl.DataFrame, mvm_predictions: pl.DataFrame) -> pl.DataFrame:
     """One row per contact taken as real: the 1v1 pairs and the predicted mvm pairs."""
     predicted = mvm_predictions.filter("predicted").with_columns(kind=pl.lit("mvm"))
-    return pl.concat(
-        [enhancer_pairs.filter(kind="1v1").with_columns(probability=1.0), predicted], how="diagonal"
-    )
+    return pl.concat([enhancer_pairs.filter(kind="1v1").with_columns(probability=1.0), predicted], how="diagonal")
 
 
 @group.asset(tables.EnhancerActivity)

@@ -18,17 +18,11 @@ from enhancer_assets.study import CONTROLS, Comparison, Recipe
 group, comparison = Group("contacts_2_model"), Group("contacts_6_comparison")
 
 # An input that the chosen model does not read must not retrain it.
-_Sequences = Annotated[
-    pl.DataFrame | None, Upstream(True, lambda study: "sequence" in study.contacts.recipe.inputs)
-]
-_Signal = Annotated[
-    pl.DataFrame | None, Upstream(True, lambda study: "tracks" in study.contacts.recipe.inputs)
-]
+_Sequences = Annotated[pl.DataFrame | None, Upstream(True, lambda study: "sequence" in study.contacts.recipe.inputs)]
+_Signal = Annotated[pl.DataFrame | None, Upstream(True, lambda study: "tracks" in study.contacts.recipe.inputs)]
 
 
-def _model_windows(
-    enhancers: pl.DataFrame, enhancer_sequences: _Sequences, enhancer_signal: _Signal
-) -> Windows:
+def _model_windows(enhancers: pl.DataFrame, enhancer_sequences: _Sequences, enhancer_signal: _Signal) -> Windows:
     return Windows.of(enhancers, enhancer_sequences, enhancer_signal)
 
 
@@ -88,9 +82,7 @@ def contact_heldout(
 ) -> pl.DataFrame:
     """One row per pair and scorer: the chosen model and the controls, with chromosomes held out."""
     recipes = [recipe, *map(Recipe.of_control, CONTROLS)]
-    return evaluation.held_out(examples, recipes, "chromosome", folds, fitting).with_columns(
-        scheme=pl.lit(scheme_used)
-    )
+    return evaluation.held_out(examples, recipes, "chromosome", folds, fitting).with_columns(scheme=pl.lit(scheme_used))
 
 
 def beats_controls(table: pl.DataFrame, recipe: ContactRecipe) -> tuple[bool, str]:
@@ -144,10 +136,7 @@ def heldout_predictions(
 ) -> pl.DataFrame:
     """One row per pair, scorer and split: every model that has its inputs, on identical pairs and folds."""
     splits = dict.fromkeys(grid.splits if scheme in grid.schemes else ())
-    parts = [
-        evaluation.held_out(examples, recipes, split, folds, fitting, grid.train_chromosomes)
-        for split in splits
-    ]
+    parts = [evaluation.held_out(examples, recipes, split, folds, fitting, grid.train_chromosomes) for split in splits]
     return pl.concat([pl.DataFrame(), *parts], how="diagonal")
 
 

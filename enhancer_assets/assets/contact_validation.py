@@ -18,8 +18,7 @@ from enhancer_assets.storage.schemas.columns import Accuracy
 group = Group("contacts_5_validation")
 _Loops = Annotated[Tables, Key("cell_lines.{cell_line}.validation", needed=True)]
 _Dnase = Annotated[
-    list[Track],
-    Key("cell_lines.{cell_line}.dnase_bigwigs", True, "cell_lines.<name>.tracks.DNase, as bigWig"),
+    list[Track], Key("cell_lines.{cell_line}.dnase_bigwigs", True, "cell_lines.<name>.tracks.DNase, as bigWig")
 ]
 
 

@@ -33,9 +33,7 @@ def column_docs(step: Step) -> list[tuple[str, str, str]]:
     columns = step.schema.columns() if step.schema else {}
     keys = [(name, "String", _PARTITION_COLUMNS[name]) for name in step.by]
     own = [
-        (name, str(column.dtype), column.description or "")
-        for name, column in columns.items()
-        if name not in step.by
+        (name, str(column.dtype), column.description or "") for name, column in columns.items() if name not in step.by
     ]
     return keys + own + [("…", "Float32", step.more_columns)] * bool(step.more_columns)
 
@@ -125,18 +123,12 @@ def _metadata(
     return metadata
 
 
-def _asset(
-    step: Step, graph: Graph, folder: ResultsFolder, keys: dict[Source, dg.AssetKey]
-) -> dg.AssetsDefinition:
+def _asset(step: Step, graph: Graph, folder: ResultsFolder, keys: dict[Source, dg.AssetKey]) -> dg.AssetsDefinition:
     partitions_def, metadata = partitions(graph, step.by), {}
     if step.schema:
-        metadata["dagster/column_schema"] = dg.TableSchema(
-            [dg.TableColumn(*column) for column in column_docs(step)]
-        )
+        metadata["dagster/column_schema"] = dg.TableSchema([dg.TableColumn(*column) for column in column_docs(step)])
     checks = (
-        [dg.AssetCheckSpec(step.check.__name__, asset=step.name, partitions_def=partitions_def)]
-        if step.check
-        else []
+        [dg.AssetCheckSpec(step.check.__name__, asset=step.name, partitions_def=partitions_def)] if step.check else []
     )
 
     @dg.asset(
@@ -169,9 +161,7 @@ def _asset(
         if record.check:
             passed, said = record.check
             yield dg.AssetCheckResult(
-                passed=passed,
-                severity=dg.AssetCheckSeverity.WARN,
-                metadata={"finding": said, **record.headline},
+                passed=passed, severity=dg.AssetCheckSeverity.WARN, metadata={"finding": said, **record.headline}
             )
 
     return compute

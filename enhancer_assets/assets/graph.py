@@ -82,9 +82,7 @@ class Graph:
             name: [up for up, origin in reach(step.functions) if isinstance(origin, Upstream)]
             for name, step in STEPS.items()
         }
-        for name in TopologicalSorter(
-            needs | {REPORT: [name for name in STEPS if name != REPORT]}
-        ).static_order():
+        for name in TopologicalSorter(needs | {REPORT: [name for name in STEPS if name != REPORT]}).static_order():
             if lacking := next(self._lacking(STEPS[name]), None):
                 self.left_out[name] = lacking
             else:
@@ -133,9 +131,7 @@ class Graph:
         ]
 
     def upstream(self, task: Task) -> list[Task]:
-        wanted = (
-            (name, origin) for name, origin in reach(task.step.functions) if isinstance(origin, Upstream)
-        )
+        wanted = ((name, origin) for name, origin in reach(task.step.functions) if isinstance(origin, Upstream))
         return list(dict.fromkeys(up for name, origin in wanted for up in self.providers(name, origin, task)))
 
     def sources(self, task: Task) -> list[Source]:
@@ -155,22 +151,16 @@ class Graph:
             if name in self.left_out:
                 raise InputError(f"{name} is left out of this study. Add {self.left_out[name]}.")
             if name not in self.steps:
-                raise InputError(
-                    f"There is no asset {name!r}. This study has: {', '.join(sorted(self.steps))}."
-                )
+                raise InputError(f"There is no asset {name!r}. This study has: {', '.join(sorted(self.steps))}.")
         for dimension, value in partition.items():
             if value not in self.dimensions[dimension]:
                 known = ", ".join(self.dimensions[dimension]) or "none"
-                raise InputError(
-                    f"The study has no {dimension.replace('_', ' ')} {value!r}. It has: {known}."
-                )
+                raise InputError(f"The study has no {dimension.replace('_', ' ')} {value!r}. It has: {known}.")
         names = (names or [name for name, step in self.steps.items() if not step.on_request]) + [
             COMPARISON
         ] * comparison
         chosen = {
-            task
-            for task in self.tasks
-            if task.step.name in names and partition.items() <= task.partition.items()
+            task for task in self.tasks if task.step.name in names and partition.items() <= task.partition.items()
         }
         for task in reversed(self.tasks):
             if task in chosen:

@@ -23,9 +23,7 @@ def genes(files: Annotated[Tables, Key("genome.genes", needed=True)]) -> pl.Data
 
 @annotation.asset(tables.Motifs)
 def motifs(
-    own: Annotated[Tables, Key("gwas.motifs")],
-    _: NeededFasta,
-    __: Annotated[object, Key("gwas.catalog", True)],
+    own: Annotated[Tables, Key("gwas.motifs")], _: NeededFasta, __: Annotated[object, Key("gwas.catalog", True)]
 ) -> pl.DataFrame:
     """One row per motif that variants are scanned for: JASPAR's, unless `gwas.motifs` names a file."""
     return library(own)
@@ -34,9 +32,7 @@ def motifs(
 @quality.asset(tables.InputFiles)
 def input_files(readings: list[Reading]) -> pl.DataFrame:
     """One row per input file: what it was taken to be, and how many rows it kept."""
-    return pl.DataFrame([reading.summary for reading in readings], infer_schema_length=None).unique(
-        maintain_order=True
-    )
+    return pl.DataFrame([reading.summary for reading in readings], infer_schema_length=None).unique(maintain_order=True)
 
 
 def few_rejected(input_files: pl.DataFrame) -> tuple[bool, str]:
@@ -56,9 +52,7 @@ def few_rejected(input_files: pl.DataFrame) -> tuple[bool, str]:
     )
 
 
-@quality.asset(
-    tables.RejectedRows, check=few_rejected, headline=lambda table: {"rejected rows": table.height}
-)
+@quality.asset(tables.RejectedRows, check=few_rejected, headline=lambda table: {"rejected rows": table.height})
 def rejected_rows(readings: list[Reading], gwas_seeds: pl.DataFrame | None) -> pl.DataFrame:
     """One row per line of an input that could not be used, with the reason."""
     parts = [reading.rejected for reading in readings]

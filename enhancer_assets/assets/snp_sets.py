@@ -40,9 +40,7 @@ def _describe_seeds(
     return f"{gwas_seeds.height:,} seeds, {gwas_seeds['pos'].null_count():,} of them with no position"
 
 
-@group.asset(
-    tables.GwasSeeds, by=TISSUE, screen=_describe_seeds, headline=lambda table: {"seeds": table.height}
-)
+@group.asset(tables.GwasSeeds, by=TISSUE, screen=_describe_seeds, headline=lambda table: {"seeds": table.height})
 def gwas_seeds(
     hits: Annotated[Tables, Key("gwas.catalog", needed=True)],
     sources: _LdSources,

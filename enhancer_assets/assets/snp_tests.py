@@ -40,9 +40,7 @@ def motif_enrichment(
     rng: np.random.Generator,
 ) -> pl.DataFrame:
     """One row per pair of `top_n` sets, flank and motif: whether the first set holds it more often."""
-    return set_motifs.enrichment_between(
-        snp_sets.by_rule(snp_sets.TOP_N, gsnps, esnps, psnps), fasta, motifs, rng
-    )
+    return set_motifs.enrichment_between(snp_sets.by_rule(snp_sets.TOP_N, gsnps, esnps, psnps), fasta, motifs, rng)
 
 
 @group.asset(tables.MotifFamilies, by=TISSUE)
@@ -56,9 +54,7 @@ def _gene_matches(table: pl.DataFrame) -> dict[str, int]:
 
 
 def _describe_expression(gene_expression: pl.DataFrame) -> str:
-    return (
-        f"{gene_expression.height:,} rows, of which {gene_expression['gene_id'].null_count():,} match no gene"
-    )
+    return f"{gene_expression.height:,} rows, of which {gene_expression['gene_id'].null_count():,} match no gene"
 
 
 @group.asset(tables.GeneExpression, headline=_gene_matches, screen=_describe_expression)
@@ -73,11 +69,7 @@ def gene_expression(
 
 @group.asset(tables.SnpDnase, by=TISSUE)
 def snp_dnase(
-    snp_scores: pl.DataFrame,
-    dnase: _Dnase,
-    genome: Genome,
-    no_background: NoBackground,
-    rng: np.random.Generator,
+    snp_scores: pl.DataFrame, dnase: _Dnase, genome: Genome, no_background: NoBackground, rng: np.random.Generator
 ) -> pl.DataFrame:
     """One row per proxy, with its DNase signal across cell types, on one scale."""
     return expression.dnase_profiles(
@@ -87,15 +79,10 @@ def snp_dnase(
 
 @group.asset(tables.SnpGenes, by=TISSUE)
 def snp_genes(
-    snp_scores: pl.DataFrame,
-    genes: pl.DataFrame,
-    snp_dnase: pl.DataFrame | None,
-    gene_expression: pl.DataFrame | None,
+    snp_scores: pl.DataFrame, genes: pl.DataFrame, snp_dnase: pl.DataFrame | None, gene_expression: pl.DataFrame | None
 ) -> pl.DataFrame:
     """One row per proxy: its nearest promoter, and how its DNase follows that gene's expression."""
-    return expression.with_correlation(
-        expression.nearest_genes(snp_scores, genes), snp_dnase, gene_expression
-    )
+    return expression.with_correlation(expression.nearest_genes(snp_scores, genes), snp_dnase, gene_expression)
 
 
 @group.asset(tables.ExpressionTests, by=TISSUE)
@@ -112,9 +99,7 @@ def unique_genes(sets: _Sets, snp_genes: pl.DataFrame) -> pl.DataFrame:
 
 @group.asset(tables.DiseaseEnrichment, by=TISSUE)
 def disease_enrichment(
-    unique_genes: pl.DataFrame,
-    genes: pl.DataFrame,
-    terms: Annotated[Tables, Key("gwas.gene_sets", needed=True)],
+    unique_genes: pl.DataFrame, genes: pl.DataFrame, terms: Annotated[Tables, Key("gwas.gene_sets", needed=True)]
 ) -> pl.DataFrame:
     """One row per SNP set and disease term that shares a gene with its unique genes."""
     return gene_sets.disease_enrichment(unique_genes, ["eSNP", "gSNP", "pSNP"], pl.concat(terms), genes)

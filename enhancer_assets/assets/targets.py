@@ -86,18 +86,13 @@ def locus_signal(
 
 def _change_counts(table: pl.DataFrame) -> dict[str, int]:
     return {
-        f"findings that {change}": count
-        for change in ("came", "went")
-        if (count := table.filter(change=change).height)
+        f"findings that {change}": count for change in ("came", "went") if (count := table.filter(change=change).height)
     }
 
 
 @group.asset(tables.GwasChanges, by=TISSUE, headline=_change_counts)
 def gwas_changes(
-    gwas_seeds: pl.DataFrame,
-    esnps: pl.DataFrame,
-    variant_targets: pl.DataFrame | None,
-    previous: pl.DataFrame | None,
+    gwas_seeds: pl.DataFrame, esnps: pl.DataFrame, variant_targets: pl.DataFrame | None, previous: pl.DataFrame | None
 ) -> pl.DataFrame:
     """One row per seed, eSNP and first-ranked gene: whether it came, went or stayed when they last changed."""
     return changes.since(changes.findings(gwas_seeds, esnps, variant_targets), previous)

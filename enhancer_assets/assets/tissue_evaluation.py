@@ -55,9 +55,7 @@ def window_fold_accuracy(
 
 
 @group.asset(tables.PromoterSweep, by=TISSUE)
-def promoter_sweep(
-    tissue_regions: pl.DataFrame, track_scales: pl.DataFrame, genes: pl.DataFrame
-) -> pl.DataFrame:
+def promoter_sweep(tissue_regions: pl.DataFrame, track_scales: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
     """One row per share of promoters among the SVM's training negatives."""
     return evaluation.promoter_sweep(tissue_regions, track_scales)
 

@@ -5,15 +5,7 @@ from typing import Annotated
 import numpy as np
 import polars as pl
 
-from enhancer_assets.assets.keys import (
-    MaybeFasta,
-    MinProbability,
-    NoBackground,
-    Seed,
-    Tables,
-    TissueTracks,
-    Tracks,
-)
+from enhancer_assets.assets.keys import MaybeFasta, MinProbability, NoBackground, Seed, Tables, TissueTracks, Tracks
 from enhancer_assets.assets.steps import TISSUE, From, Group, Key
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.genome.chromosomes import Genome
@@ -37,8 +29,7 @@ Evidence = Annotated[features.Evidence, From(gather_evidence)]
 
 def _element_counts(elements: pl.DataFrame) -> dict[str, int]:
     return {
-        f"{status} elements": count
-        for status, count in elements["status"].value_counts().sort("status").iter_rows()
+        f"{status} elements": count for status, count in elements["status"].value_counts().sort("status").iter_rows()
     }
 
 
@@ -61,14 +52,10 @@ def track_scales(
     tracks: TissueTracks, genome: Genome, no_background: NoBackground, rng: np.random.Generator
 ) -> pl.DataFrame:
     """One row per track: its mean and spread over 40,000 random regions."""
-    return features.track_scales(
-        tracks, regions.background(genome, regions.SCALING_RANDOM, no_background, rng)
-    )
+    return features.track_scales(tracks, regions.background(genome, regions.SCALING_RANDOM, no_background, rng))
 
 
-@group.asset(
-    tables.TissueRegions, by=TISSUE, more_columns="Mean signal or a sequence share, named `<what>@<width>`"
-)
+@group.asset(tables.TissueRegions, by=TISSUE, more_columns="Mean signal or a sequence share, named `<what>@<width>`")
 def tissue_regions(
     tissue_elements: pl.DataFrame,
     genes: pl.DataFrame | None,
@@ -94,9 +81,7 @@ def tissue_model(
     return TissueModel.fit(recipe, tissue_regions, track_scales, seed).dump(genome.assembly)
 
 
-def _scan_tracks(
-    table: pl.DataFrame, tissue: str, genome: Genome, min_probability: MinProbability
-) -> dict[str, bytes]:
+def _scan_tracks(table: pl.DataFrame, tissue: str, genome: Genome, min_probability: MinProbability) -> dict[str, bytes]:
     return browser.scan_tracks(table, scan.predicted_enhancers(table, min_probability), genome.sizes, tissue)
 
 

@@ -75,9 +75,7 @@ def co_opening(
         reference, at = reference[~np.isnan(reference)], np.searchsorted(keys, members)
         empirical[at] = (1 + len(reference) - np.searchsorted(reference, own[at])) / (1 + len(reference))
     empirical[np.isnan(own)] = np.nan
-    table = index.pairs(keys).with_columns(
-        degree=own, paper_p=pearson_p(own, ENHANCER_WIDTH), empirical_p=empirical
-    )
+    table = index.pairs(keys).with_columns(degree=own, paper_p=pearson_p(own, ENHANCER_WIDTH), empirical_p=empirical)
     return table.fill_nan(None).with_columns(co_opening=pl.col("empirical_p") < ALPHA)
 
 
@@ -87,10 +85,6 @@ def shares(co_opened: pl.DataFrame, predictions: pl.DataFrame) -> pl.DataFrame:
         co_opened.drop_nulls("degree")
         .join(predictions.select("enhancer1", "enhancer2", "predicted"), on=["enhancer1", "enhancer2"])
         .group_by("predicted")
-        .agg(
-            pairs=pl.len(),
-            share=pl.col("co_opening").mean(),
-            share_by_paper_p=(pl.col("paper_p") < ALPHA).mean(),
-        )
+        .agg(pairs=pl.len(), share=pl.col("co_opening").mean(), share_by_paper_p=(pl.col("paper_p") < ALPHA).mean())
         .sort("predicted", descending=True)
     )

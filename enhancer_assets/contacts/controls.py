@@ -33,9 +33,7 @@ def _learn_distance(examples: Examples) -> Rule:
     edges = quantile_bins(distance, int(np.clip(len(distance) // 50, 2, 50)))[1:-1]
     bins = np.searchsorted(edges, distance, "right")
     share = (np.bincount(bins, examples.label) + 0.5) / (np.bincount(bins) + 1)
-    return lambda windows, first, second: share[
-        np.searchsorted(edges, _distance(windows, first, second), "right")
-    ]
+    return lambda windows, first, second: share[np.searchsorted(edges, _distance(windows, first, second), "right")]
 
 
 def _memorise(examples: Examples) -> Rule:
@@ -60,9 +58,7 @@ class Control(Scorer):
     @classmethod
     def fit(cls, recipe: Recipe, examples: Examples, fitting: Fitting) -> Self:
         rule = _RULES[recipe.model](examples)
-        if (
-            recipe.model == "memory"
-        ):  # fitted to the pairs that it remembers, a calibration would mean nothing
+        if recipe.model == "memory":  # fitted to the pairs that it remembers, a calibration would mean nothing
             return cls(rule, Calibration(1.0, 0.0))
         scores = rule(examples.windows, *examples.windows.index.ends(examples.keys))
         return cls(rule, Calibration.fit(examples.label, scores))

@@ -34,9 +34,7 @@ class EnContact(ContactModel):
         if recipe.model == "speid" or settings.start == "jaspar":
             known = starting_kernels(min(settings.filters, _MOST_JASPAR_KERNELS), settings.width)
             for tower in network.towers:
-                tower.kernel.assign(
-                    np.concatenate([known, tower.kernel.numpy()[:, :, known.shape[2] :]], axis=2)
-                )
+                tower.kernel.assign(np.concatenate([known, tower.kernel.numpy()[:, :, known.shape[2] :]], axis=2))
 
         first, second = examples.windows.index.ends(examples.keys)
         shuffled = generator(fitting.seed, "validation").permutation(len(first))
@@ -48,12 +46,7 @@ class EnContact(ContactModel):
 
         optimizer = keras.optimizers.Adam(settings.learning_rate)
         train(
-            network,
-            optimizer,
-            lambda rng: batches(rng.permutation(trained)),
-            lambda: batches(held),
-            settings,
-            fitting,
+            network, optimizer, lambda rng: batches(rng.permutation(trained)), lambda: batches(held), settings, fitting
         )
         return cls(network)
 

@@ -66,12 +66,8 @@ class PairNetwork(keras.Model):
         width, filters, pool, units = (sizes[name] for name in ("width", "filters", "pool", "units"))
         self.steps = (ENHANCER_WIDTH - width + 1) // pool
         self.towers = [Tower(width, filters, pool, f"tower{number}") for number in (1, 2)]
-        self.merge = keras.Sequential(
-            [keras.Input((filters,)), self._norm(), keras.layers.Dropout(sizes["dropout"])]
-        )
-        self.forwards, self.backwards = (
-            Direction(filters, units, back, f"lstm{back:d}") for back in (False, True)
-        )
+        self.merge = keras.Sequential([keras.Input((filters,)), self._norm(), keras.layers.Dropout(sizes["dropout"])])
+        self.forwards, self.backwards = (Direction(filters, units, back, f"lstm{back:d}") for back in (False, True))
         if attention:
             self.query = self.add_weight((2 * units, 1), "glorot_uniform", name="query")
         self.head = keras.Sequential(

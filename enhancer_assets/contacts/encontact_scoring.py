@@ -40,9 +40,7 @@ class _Halves:
             missing = [number for number in dict.fromkeys([*wanted, *upcoming]) if number not in self._kept]
             missing = missing[: max(len(wanted), 64)]
             parts = [part.numpy() for part in self._work(self._codes[missing])]
-            self._kept.update(
-                (number, tuple(part[at].copy() for part in parts)) for at, number in enumerate(missing)
-            )
+            self._kept.update((number, tuple(part[at].copy() for part in parts)) for at, number in enumerate(missing))
         for number in wanted:
             self._kept.move_to_end(number)
         work = [np.stack(parts) for parts in zip(*(self._kept[number] for number in wanted), strict=True)]
@@ -72,10 +70,7 @@ def score_pairs(network: PairNetwork, codes: np.ndarray, first: np.ndarray, seco
 
     order, logits = np.lexsort((second, first)), np.zeros(len(first))
     size = int(np.clip(_BATCH_STEPS // (network.steps * network.forwards.units), 16, 4096))
-    roles, finisher = (
-        [(_Halves(network, codes, role), ends) for role, ends in enumerate((first, second))],
-        None,
-    )
+    roles, finisher = ([(_Halves(network, codes, role), ends) for role, ends in enumerate((first, second))], None)
     for at in range(0, len(order), size):
         batch, upcoming = order[at : at + size], order[at + size : at + 6 * size]
         halves = tuple(part for half, ends in roles for part in half.of(ends[batch], ends[upcoming]))

@@ -61,15 +61,11 @@ def held_out(
     for fold, training, tested in splits(examples, split, folds, fitting.seed, train_chromosomes):
         keys = examples.keys[tested]
         pairs = windows.index.pairs(keys).with_columns(label=examples.label[tested])
-        for recipe in (
-            recipe for recipe in recipes if len(keys) and models.can_train(recipe, windows.available)
-        ):
+        for recipe in (recipe for recipe in recipes if len(keys) and models.can_train(recipe, windows.available)):
             named = replace(fitting, name=f"{fitting.name} {recipe.model}, {split} fold {fold + 1}")
             probability = models.fit(recipe, training, named).predict(windows, *windows.index.ends(keys))
             parts.append(
-                pairs.with_columns(
-                    model=pl.lit(recipe.model), split=pl.lit(split), fold=fold, probability=probability
-                )
+                pairs.with_columns(model=pl.lit(recipe.model), split=pl.lit(split), fold=fold, probability=probability)
             )
     return pl.concat(parts) if parts else pl.DataFrame()
 

@@ -5,9 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
 
-def posterior_log_odds(
-    prior: np.ndarray, bag: np.ndarray, member: np.ndarray, other_causes: float = 0.0
-) -> np.ndarray:
+def posterior_log_odds(prior: np.ndarray, bag: np.ndarray, member: np.ndarray, other_causes: float = 0.0) -> np.ndarray:
     """Bayes's rule for bags that each hold a real pair: a loop counts for more the weaker a pair's rivals are.
 
     `prior` is each pair's log-odds; `bag` and `member` list the memberships. `other_causes` is a further

@@ -67,18 +67,12 @@ def activity_counts(enhancers: pl.DataFrame, experiments: Iterable[Experiment]) 
 
 
 def comparison_groups(
-    enhancers: pl.DataFrame,
-    hubs: pl.DataFrame,
-    pairs: pl.DataFrame,
-    fraction: float,
-    rng: np.random.Generator,
+    enhancers: pl.DataFrame, hubs: pl.DataFrame, pairs: pl.DataFrame, fraction: float, rng: np.random.Generator
 ) -> pl.DataFrame:
     """Predicted hubs, hubs of all candidates, and as many non-hubs: at random, and matched on density."""
     index = EnhancerIndex(enhancers)
     predicted = index.numbers(hubs["enhancer_id"])
-    candidate = index.numbers(
-        network.hubs(network.from_pairs(pairs.filter(kind="mvm")), fraction)["enhancer_id"]
-    )
+    candidate = index.numbers(network.hubs(network.from_pairs(pairs.filter(kind="mvm")), fraction)["enhancer_id"])
     others = rng.permutation(np.setdiff1d(np.arange(index.count), predicted))
     first, stop = index.within(centred(enhancers, _DENSITY_WIDTH))
     density, taken = stop - first, np.zeros(len(others), bool)
@@ -102,9 +96,7 @@ def compare_groups(activity: pl.DataFrame) -> pl.DataFrame:
     for (assay,), table in activity.group_by("assay", maintain_order=True):
         for measure in ("experiments", "targets"):
             hubs = table.filter(group=PREDICTED)[measure]
-            for (group,), other in table.filter(pl.col("group") != PREDICTED).group_by(
-                "group", maintain_order=True
-            ):
+            for (group,), other in table.filter(pl.col("group") != PREDICTED).group_by("group", maintain_order=True):
                 means = {"hub_mean": hubs.mean(), "other_mean": other[measure].mean()}
                 test = stats.rank_sum_test(hubs.to_numpy(), other[measure].to_numpy())
                 rows.append({"assay": assay, "measure": measure, "against": group} | means | test)

@@ -27,9 +27,7 @@ def kmer_counts(codes: np.ndarray, k: int) -> np.ndarray:
     return counts
 
 
-def _counted(
-    windows: Windows, first: np.ndarray, second: np.ndarray, k: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _counted(windows: Windows, first: np.ndarray, second: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """The counts of each enhancer involved, once, and the `(2, pairs)` rows of them."""
     used, rows = np.unique([first, second], return_inverse=True)
     return kmer_counts(windows.sequence[used], k), rows
@@ -58,15 +56,11 @@ def fit_linear(counts: np.ndarray, rows: np.ndarray, label: np.ndarray, c: float
         return c * loss.sum() + weights[:-1] @ weights[:-1] / 2, np.append(gradient, total)
 
     return uncentred(
-        minimize(
-            objective, np.zeros(len(centre) + 1), jac=True, method="L-BFGS-B", options={"maxiter": 200}
-        ).x
+        minimize(objective, np.zeros(len(centre) + 1), jac=True, method="L-BFGS-B", options={"maxiter": 200}).x
     )
 
 
-def _fit_forest(
-    counts: np.ndarray, rows: np.ndarray, label: np.ndarray, trees: int, rng: np.random.Generator
-) -> Any:
+def _fit_forest(counts: np.ndarray, rows: np.ndarray, label: np.ndarray, trees: int, rng: np.random.Generator) -> Any:
     """Past 20,000 pairs, each share of the trees sees one share of the pairs."""
     from sklearn.ensemble import RandomForestClassifier
 
@@ -102,9 +96,7 @@ class KmerModel(ContactModel):
         if isinstance(self.fitted, np.ndarray):
             return self.calibration(_margins(counts, rows, self.fitted))
         parts = (rows[:, at : at + _PAIRS_IN_MEMORY] for at in range(0, len(first), _PAIRS_IN_MEMORY))
-        return np.concatenate(
-            [[], *(self.fitted.predict_proba(np.hstack(counts[part]))[:, 1] for part in parts)]
-        )
+        return np.concatenate([[], *(self.fitted.predict_proba(np.hstack(counts[part]))[:, 1] for part in parts)])
 
     def dump(self, card: dict[str, Any]) -> ModelFile:
         return ModelFile.of_estimator(self.fitted, card | {"calibration": self.calibration.as_dict()})

@@ -13,9 +13,7 @@ _SEQUENCES = 400
 _BEST_MATCHES = 10
 
 
-def kernel_table(
-    file: ModelFile, windows: Windows, pairs: pl.DataFrame, rng: np.random.Generator
-) -> pl.DataFrame:
+def kernel_table(file: ModelFile, windows: Windows, pairs: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
     """Each kernel's matrix over enhancers of 1v1 pairs.
 
     A kernel that starts from JASPAR matches JASPAR whatever the data, so only its effect is a finding.

@@ -28,9 +28,7 @@ class LoopBatch:
     stands_for: np.ndarray  # how many unlooped pairs each one drawn represents
 
 
-def _unlooped(
-    examples: Examples, members: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+def _unlooped(examples: Examples, members: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A weighted sample of the pairs in no loop, over the distances that loops span."""
     index, usable = examples.windows.index, np.flatnonzero(examples.usable)
     known = distinct(np.concatenate([examples.bags.key, examples.hidden]))
@@ -54,10 +52,7 @@ class LoopBatches:
         bag, members = bags.bag[kept], bags.key[kept]
         unlooped, stands_for = _unlooped(examples, members, rng)
         self.bag_count, self.labelled_count = len(distinct(bag)), len(examples.keys)
-        self.all_pairs = (
-            np.concatenate([members, unlooped]),
-            np.concatenate([np.ones(len(members)), stands_for]),
-        )
+        self.all_pairs = (np.concatenate([members, unlooped]), np.concatenate([np.ones(len(members)), stands_for]))
 
         length = int(np.clip(examples.usable.sum() // _STRETCHES, 8, 32))
         self._runs = []
@@ -77,9 +72,7 @@ class LoopBatches:
         for chosen in np.array_split(stretches, -(-len(stretches) // self.stretches_a_batch)):
             keys, values = [], []
             for stretch, run_keys, value in self._runs:
-                _, rows = expand_ranges(
-                    np.searchsorted(stretch, chosen), np.searchsorted(stretch, chosen, "right")
-                )
+                _, rows = expand_ranges(np.searchsorted(stretch, chosen), np.searchsorted(stretch, chosen, "right"))
                 keys.append(run_keys[rows])
                 values.append(value[rows])
             ends = np.stack(self._index.ends(np.concatenate(keys)))

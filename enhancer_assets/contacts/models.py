@@ -51,21 +51,15 @@ def check_trainable(
     return f"{positives:,} 1v1 pairs are enough to train {recipe.model}"
 
 
-def examples_of(
-    windows: Windows, loops: pl.DataFrame, pairs: pl.DataFrame, negatives: pl.DataFrame
-) -> Examples:
+def examples_of(windows: Windows, loops: pl.DataFrame, pairs: pl.DataFrame, negatives: pl.DataFrame) -> Examples:
     index = windows.index
     keys = [index.keys(table) for table in (pairs.filter(kind="1v1"), negatives)]
     label = np.repeat([1, 0], [len(part) for part in keys])
-    return Examples(
-        windows, np.concatenate(keys), label, index.bags(loops), np.ones(index.count, bool), NOTHING
-    )
+    return Examples(windows, np.concatenate(keys), label, index.bags(loops), np.ones(index.count, bool), NOTHING)
 
 
 def fit(recipe: Recipe, examples: Examples, fitting: Fitting) -> Scorer:
-    return (Control if recipe.model in CONTROLS else _model_class(recipe.model)).fit(
-        recipe, examples, fitting
-    )
+    return (Control if recipe.model in CONTROLS else _model_class(recipe.model)).fit(recipe, examples, fitting)
 
 
 def train(recipe: Recipe, examples: Examples, fitting: Fitting, assembly: str) -> ModelFile:
@@ -99,15 +93,12 @@ def _standing_in_loops(scored: pl.DataFrame, bags: Bags, loops: pl.DataFrame) ->
         .join(scored.lazy().select("key", "probability"), on="key", how="left")
         # A member with no probability is a 1v1 pair, which is known to be real.
         .with_columns(
-            rank=pl.col("probability").fill_null(2).rank("min", descending=True).over("bag"),
-            size=pl.len().over("bag"),
+            rank=pl.col("probability").fill_null(2).rank("min", descending=True).over("bag"), size=pl.len().over("bag")
         )
         .drop_nulls("probability")
     )
     return (
-        members.join(
-            loops.lazy().select(loop=name, bag=pl.Series(bags.of_loop)), on="bag", maintain_order="right"
-        )
+        members.join(loops.lazy().select(loop=name, bag=pl.Series(bags.of_loop)), on="bag", maintain_order="right")
         .group_by("key")
         .agg(loop_rank=pl.col("rank").min(), loop_candidates=pl.col("size").min(), loops=pl.col("loop"))
         .collect()

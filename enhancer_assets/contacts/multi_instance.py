@@ -55,9 +55,7 @@ class _Inputs:
     def context(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Activity, log distance, and each track's mean between the two."""
         distance = np.abs(self.windows.index.middle[second] - self.windows.index.middle[first]) + 1.0
-        between = (
-            np.abs(self.windows.running_sum[second] - self.windows.running_sum[first]) / distance[:, None]
-        )
+        between = np.abs(self.windows.running_sum[second] - self.windows.running_sum[first]) / distance[:, None]
         log_distance = np.log((distance + _SHORTEST_DISTANCE) / _TYPICAL_DISTANCE)
         activity = self._activity[first] + self._activity[second] - 4 * bool(self.windows.tracks)
         return np.column_stack([activity, log_distance, self._logged(between) - 1]).astype(np.float32)
@@ -70,20 +68,14 @@ class MultiInstance(ContactModel):
 
     @classmethod
     def fit(cls, recipe: Recipe, examples: Examples, fitting: Fitting) -> Self:
-        settings, used = (
-            MultiInstanceSettings(**recipe.settings),
-            examples.windows.available & set(recipe.inputs),
-        )
+        settings, used = (MultiInstanceSettings(**recipe.settings), examples.windows.available & set(recipe.inputs))
         tracks = examples.windows.tracks if "tracks" in used else ()
         inputs = _Inputs(examples.windows, tracks, "sequence" in used)
         rng = generator(fitting.seed, "loops")
         loops = LoopBatches(examples, rng)
         keras.utils.set_random_seed(fitting.seed)
         network = LoopNetwork(
-            inputs.features.shape[1],
-            2 + len(tracks),
-            settings.kernels * ("sequence" in used),
-            settings.hidden,
+            inputs.features.shape[1], 2 + len(tracks), settings.kernels * ("sequence" in used), settings.hidden
         )
         _start(network, inputs, loops, rng.permutation(np.flatnonzero(examples.usable))[:_CHUNK])
 
@@ -122,12 +114,7 @@ class MultiInstance(ContactModel):
         optimizer = keras.optimizers.AdamW(rate, weight_decay=_WEIGHT_DECAY, global_clipnorm=5.0)
         optimizer.exclude_from_weight_decay([network.rule])
         train(
-            network,
-            optimizer,
-            lambda rng: batches(rng.permutation(trained)),
-            lambda: batches(held),
-            settings,
-            fitting,
+            network, optimizer, lambda rng: batches(rng.permutation(trained)), lambda: batches(held), settings, fitting
         )
         return cls(network, tracks)
 
@@ -142,13 +129,11 @@ class MultiInstance(ContactModel):
         used, rows = np.unique([first, second], return_inverse=True)
         chunks = np.array_split(used, -(-len(used) // _CHUNK))
         encoded = tf.concat(
-            [network.encode(inputs.features[at], network.responses(inputs.codes[at])) for at in chunks],
-            axis=0,
+            [network.encode(inputs.features[at], network.responses(inputs.codes[at])) for at in chunks], axis=0
         )
         batches = np.array_split(np.arange(len(first)), -(-len(first) // (32 * _CHUNK)))
         judged = [
-            network.judge(encoded, rows[0, at], rows[1, at], inputs.context(first[at], second[at]))
-            for at in batches
+            network.judge(encoded, rows[0, at], rows[1, at], inputs.context(first[at], second[at])) for at in batches
         ]
         return np.concatenate(judged, axis=1, dtype=float)
 
@@ -159,9 +144,7 @@ class MultiInstance(ContactModel):
         candidates, member = np.unique(bags.key, return_inverse=True)
         ends = windows.index.ends(candidates)
         rule = self._inputs(windows, sequence=False).context(*ends)[:, :2] @ _SHARPENING * bool(self.tracks)
-        return fine_map(
-            self._judge(windows, *ends)[1], rule, bags.bag, member, np.searchsorted(candidates, keys)
-        )
+        return fine_map(self._judge(windows, *ends)[1], rule, bags.bag, member, np.searchsorted(candidates, keys))
 
     def dump(self, card: dict[str, Any]) -> ModelFile:
         return backend.dump_network(self.network, card | {"tracks": self.tracks})

@@ -19,12 +19,7 @@ class LoopNetwork(keras.Model):
 
     def __init__(self, features: int, pair_features: int, kernels: int, hidden: int, **options: Any) -> None:
         super().__init__(**options)
-        self.sizes = {
-            "features": features,
-            "pair_features": pair_features,
-            "kernels": kernels,
-            "hidden": hidden,
-        }
+        self.sizes = {"features": features, "pair_features": pair_features, "kernels": kernels, "hidden": hidden}
         self.centre = self.add_weight((features + kernels,), "zeros", trainable=False, name="centre")
         self.spread = self.add_weight((features + kernels,), "ones", trainable=False, name="spread")
         if kernels:
@@ -99,14 +94,10 @@ class LoopNetwork(keras.Model):
         # Noisy-or: a loop holds at least one real pair, and a pair in no loop is not real.
         unlooped = tf.nn.softplus(prior[labelled + members :])
         in_bag = tf.math.segment_sum(tf.nn.softplus(prior[labelled : labelled + members]), bag)
-        loops = tf.reduce_sum(stands_for * unlooped) - tf.reduce_sum(
-            tf.math.log(-tf.math.expm1(-in_bag - 1e-9))
-        )
+        loops = tf.reduce_sum(stands_for * unlooped) - tf.reduce_sum(tf.math.log(-tf.math.expm1(-in_bag - 1e-9)))
         pairs = tf.reduce_sum(tf.nn.sigmoid_cross_entropy_with_logits(label, log_odds[:labelled]))
         loss = shares[0] * pairs + shares[1] * loops
         if training and self.sizes["kernels"]:
             # Most motifs do not matter, so each pays for its whole row of weights.
-            loss += shares[2] * tf.reduce_sum(
-                tf.sqrt(tf.reduce_sum(tf.square(self.motif_weight), axis=1) + 1e-6)
-            )
+            loss += shares[2] * tf.reduce_sum(tf.sqrt(tf.reduce_sum(tf.square(self.motif_weight), axis=1) + 1e-6))
         return loss, tf.constant(1.0)

@@ -19,12 +19,7 @@ class PairSpace:
     """The pairs of a left and a later right enhancer at a distance in `[low, high)`, numbered implicitly."""
 
     def __init__(
-        self,
-        index: EnhancerIndex,
-        low: int,
-        high: int,
-        left: np.ndarray | None = None,
-        right: np.ndarray | None = None,
+        self, index: EnhancerIndex, low: int, high: int, left: np.ndarray | None = None, right: np.ndarray | None = None
     ) -> None:
         everyone = np.arange(index.count)
         self._index = index
@@ -50,9 +45,7 @@ class PairSpace:
                 return keys[:count]
 
 
-def distance_strata(
-    index: EnhancerIndex, like: np.ndarray, bins: int
-) -> Iterator[tuple[int, int, np.ndarray]]:
+def distance_strata(index: EnhancerIndex, like: np.ndarray, bins: int) -> Iterator[tuple[int, int, np.ndarray]]:
     """Quantile bins of the distances of some pairs: the bounds, and the pairs within."""
     if len(like):
         distance = index.distance(like)
@@ -62,20 +55,14 @@ def distance_strata(
 
 
 def distance_matched(
-    index: EnhancerIndex,
-    like: np.ndarray,
-    forbidden: np.ndarray,
-    rng: np.random.Generator,
-    bins: int = MATCHED_BINS,
+    index: EnhancerIndex, like: np.ndarray, forbidden: np.ndarray, rng: np.random.Generator, bins: int = MATCHED_BINS
 ) -> np.ndarray:
     strata = distance_strata(index, like, bins)
     drawn = [PairSpace(index, low, high).sample(len(keys), forbidden, rng) for low, high, keys in strata]
     return np.concatenate([NOTHING, *drawn])
 
 
-def _matched(
-    index: EnhancerIndex, like: np.ndarray, forbidden: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
+def _matched(index: EnhancerIndex, like: np.ndarray, forbidden: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     crowding = index.neighbours.clip(max=_MAX_NEIGHBOURS)
     classes = [np.flatnonzero(crowding == level) for level in range(_MAX_NEIGHBOURS + 1)]
     drawn = [NOTHING]
@@ -84,9 +71,7 @@ def _matched(
         for code, count in enumerate(np.bincount(crowding[first] * len(classes) + crowding[second])):
             if count:
                 left, right = divmod(code, len(classes))
-                drawn.append(
-                    PairSpace(index, low, high, classes[left], classes[right]).sample(count, forbidden, rng)
-                )
+                drawn.append(PairSpace(index, low, high, classes[left], classes[right]).sample(count, forbidden, rng))
     return np.concatenate(drawn)
 
 
@@ -96,9 +81,7 @@ def _one_end_fixed(
     waiting = np.where(rng.random(len(like)) < 0.5, *index.ends(like))
     found = NOTHING
     for _ in range(50):
-        first, stop = (
-            np.searchsorted(index.chromosome, index.chromosome[waiting], side) for side in ("left", "right")
-        )
+        first, stop = (np.searchsorted(index.chromosome, index.chromosome[waiting], side) for side in ("left", "right"))
         partner = rng.integers(first, stop)
         keys = index.key(waiting, partner)
         fresh = (partner != waiting) & ~among(keys, forbidden) & ~among(keys, found)

@@ -10,9 +10,7 @@ import polars as pl
 def from_pairs(pairs: pl.DataFrame) -> nx.Graph:
     graph = nx.Graph()
     weighted = pairs if "probability" in pairs.columns else pairs.with_columns(probability=1.0)
-    graph.add_weighted_edges_from(
-        weighted.select("enhancer1", "enhancer2", "probability").iter_rows(), "probability"
-    )
+    graph.add_weighted_edges_from(weighted.select("enhancer1", "enhancer2", "probability").iter_rows(), "probability")
     return graph
 
 
@@ -24,9 +22,7 @@ def degrees(graph: nx.Graph) -> pl.DataFrame:
     """Highest degree first; ties go to the greater summed probability, then to the id."""
     strength = dict(graph.degree(weight="probability"))
     rows = [(node, degree, strength[node]) for node, degree in graph.degree()]
-    table = pl.DataFrame(
-        rows, {"enhancer_id": pl.String, "degree": pl.Int64, "strength": pl.Float64}, orient="row"
-    )
+    table = pl.DataFrame(rows, {"enhancer_id": pl.String, "degree": pl.Int64, "strength": pl.Float64}, orient="row")
     return table.sort("degree", "strength", "enhancer_id", descending=[True, True, False])
 
 

@@ -37,7 +37,5 @@ def score_own_pairs(
         rows = np.flatnonzero(first // _WINDOWS_AT_A_TIME == stretch)
         used, places = np.unique([first[rows], second[rows]], return_inverse=True)
         windows = Windows.of(table[used], None, measure_signal(table[used], tracks), study_signal)
-        probability[rows] = model.predict(
-            replace(windows, codes=fasta.codes(table[used]) if fasta else None), *places
-        )
+        probability[rows] = model.predict(replace(windows, codes=fasta.codes(table[used]) if fasta else None), *places)
     return probability

@@ -27,21 +27,15 @@ def distinct_enhancers(files: list[pl.DataFrame]) -> pl.DataFrame:
         .unique("enhancer_id", keep="first", maintain_order=True)
     )
     if table.is_empty():
-        raise InputError(
-            "contacts.enhancers has no enhancer on the study's chromosomes. Check genome.chromosomes."
-        )
+        raise InputError("contacts.enhancers has no enhancer on the study's chromosomes. Check genome.chromosomes.")
     return table
 
 
 def distinct_loops(files: list[pl.DataFrame]) -> pl.DataFrame:
     loops = pl.concat(files)
-    same_as_previous = pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in ANCHORS).fill_null(
-        False
-    )
+    same_as_previous = pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in ANCHORS).fill_null(False)
     chromosomes = pl.Enum(loops["chrom1"].unique().sort())
-    ordered = loops.sort(
-        pl.col("chrom1").cast(chromosomes), "start1", "end1", "start2", "end2", ~pl.col("named")
-    )
+    ordered = loops.sort(pl.col("chrom1").cast(chromosomes), "start1", "end1", "start2", "end2", ~pl.col("named"))
     return ordered.filter(~same_as_previous).select(*ANCHORS, "named")
 
 
@@ -90,9 +84,7 @@ class EnhancerIndex:
     def pairs(self, keys: np.ndarray) -> pl.DataFrame:
         first, second = self.ends(keys)
         ids = self.table["enhancer_id"]
-        return pl.DataFrame(
-            {"enhancer1": ids[first], "enhancer2": ids[second], "distance": self.distance(keys)}
-        )
+        return pl.DataFrame({"enhancer1": ids[first], "enhancer2": ids[second], "distance": self.distance(keys)})
 
     def within(self, regions: pl.DataFrame, suffix: str = "") -> tuple[np.ndarray, np.ndarray]:
         """The range of enhancers whose windows share a base with each region."""

@@ -76,13 +76,7 @@ def train(
             progress = _Progress(progress.epoch, progress.epoch, loss, network.get_weights())
         if path:
             _save(path, state, progress)
-        log.info(
-            "%s: epoch %d, loss %.4f, validation loss %.4f",
-            fitting.name,
-            progress.epoch,
-            np.mean(losses),
-            loss,
-        )
+        log.info("%s: epoch %d, loss %.4f, validation loss %.4f", fitting.name, progress.epoch, np.mean(losses), loss)
     network.set_weights(progress.best)
 
 

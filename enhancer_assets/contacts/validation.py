@@ -17,16 +17,12 @@ _LARGEST_URN = 10**9 - 1  # NumPy's limit; past it the chance of a hit is nil ei
 
 
 def _sharing_a_promoter(index: EnhancerIndex, loops: pl.DataFrame, genes: pl.DataFrame) -> np.ndarray:
-    links = looped_promoters(index.table.with_row_index("number"), "number", loops, genes).cast(
-        {"number": pl.Int64}
-    )
+    links = looped_promoters(index.table.with_row_index("number"), "number", loops, genes).cast({"number": pl.Int64})
     both = links.join(links, on="gene_id").filter(pl.col("number") < pl.col("number_right"))
     return distinct(index.key(both["number"].to_numpy(), both["number_right"].to_numpy()))
 
 
-def _hits_in_random_groups(
-    hits: int, population: int, size: int, groups: int, rng: np.random.Generator
-) -> np.ndarray:
+def _hits_in_random_groups(hits: int, population: int, size: int, groups: int, rng: np.random.Generator) -> np.ndarray:
     # The number of hits in a group drawn without replacement is hypergeometric, so no group is built.
     return rng.hypergeometric(hits, min(population - hits, _LARGEST_URN), size, groups)
 
@@ -46,9 +42,7 @@ def group_overlaps(
     if genes is not None:
         supported["shared_promoter"] = _sharing_a_promoter(index, loops, genes)
     if len(predicted) < stats.MIN_OBSERVATIONS:
-        declined = {"group": "predicted", "pairs": len(predicted)} | stats.too_few(
-            len(predicted), "predicted pairs"
-        )
+        declined = {"group": "predicted", "pairs": len(predicted)} | stats.too_few(len(predicted), "predicted pairs")
         return pl.DataFrame([{"evidence": evidence} | declined for evidence in supported])
     strata = [
         (low, high, len(keys), PairSpace(index, low, high).size)
@@ -58,9 +52,7 @@ def group_overlaps(
     for evidence, keys in supported.items():
         observed, distance = int(among(predicted, keys).sum()), index.distance(keys)
         by_stratum = [
-            _hits_in_random_groups(
-                ((distance >= low) & (distance < high)).sum(), population, size, groups, rng
-            )
+            _hits_in_random_groups(((distance >= low) & (distance < high)).sum(), population, size, groups, rng)
             for low, high, size, population in strata
         ]
         of_candidates = _hits_in_random_groups(
@@ -84,17 +76,13 @@ def group_overlaps(
     return pl.DataFrame(rows)
 
 
-def ranking_accuracy(
-    predictions: pl.DataFrame, model: str, windows: Windows, loops: pl.DataFrame
-) -> pl.DataFrame:
+def ranking_accuracy(predictions: pl.DataFrame, model: str, windows: Windows, loops: pl.DataFrame) -> pl.DataFrame:
     """How well the probabilities find the candidates that the loops hold, beside the untrained rule."""
     index = windows.index
     keys = index.keys(predictions)
     label, cluster = among(keys, distinct(index.bags(loops).key)), neighbourhoods(index, predictions)
     if label.sum() < stats.MIN_OBSERVATIONS:
-        return pl.DataFrame(
-            [{"model": model, "note": stats.too_few(label.sum(), "validated candidates")["note"]}]
-        )
+        return pl.DataFrame([{"model": model, "note": stats.too_few(label.sum(), "validated candidates")["note"]}])
     # Without tracks, the rule is one over distance.
     control, rule = "activity" if windows.tracks else "distance", activity(windows, *index.ends(keys))
     return pl.DataFrame(

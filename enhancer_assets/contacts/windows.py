@@ -65,28 +65,19 @@ class Windows:
         codes = None if sequences is None else encode(sequences["sequence"].to_list())
         if signal is None or signal.is_empty():
             empty = np.zeros((table.height, 0))
-            return cls(
-                EnhancerIndex(table), codes, (), np.zeros((table.height, 0, len(SCALES))), empty, np.ones(0)
-            )
+            return cls(EnhancerIndex(table), codes, (), np.zeros((table.height, 0, len(SCALES))), empty, np.ones(0))
         tracks = tuple(signal["track"].unique(maintain_order=True))
         means = signal["means"].list.to_array(len(SCALES)).to_numpy().reshape(len(tracks), table.height, -1)
         running = signal["running_sum"].to_numpy().reshape(len(tracks), -1)
         own = (signal if study_signal is None else study_signal)["means"].list.get(OWN_SCALE).abs().to_numpy()
         typical = own.reshape(len(tracks), -1).mean(axis=1)
         return cls(
-            EnhancerIndex(table),
-            codes,
-            tracks,
-            means.transpose(1, 0, 2),
-            running.T,
-            np.where(typical > 0, typical, 1),
+            EnhancerIndex(table), codes, tracks, means.transpose(1, 0, 2), running.T, np.where(typical > 0, typical, 1)
         )
 
     @property
     def available(self) -> set[str]:
-        return {
-            name for name, held in (("sequence", self.codes is not None), ("tracks", self.tracks)) if held
-        }
+        return {name for name, held in (("sequence", self.codes is not None), ("tracks", self.tracks)) if held}
 
     @property
     def sequence(self) -> np.ndarray:
@@ -99,11 +90,7 @@ class Windows:
             raise InputError(f"The model reads the track {missing[0]}, which this cell line lacks.")
         at = [self.tracks.index(name) for name in names]
         return replace(
-            self,
-            tracks=names,
-            means=self.means[:, at],
-            running_sum=self.running_sum[:, at],
-            typical=self.typical[at],
+            self, tracks=names, means=self.means[:, at], running_sum=self.running_sum[:, at], typical=self.typical[at]
         )
 
     def log_activity(self) -> np.ndarray:

@@ -23,18 +23,14 @@ def find_interval(rows: Rows) -> tuple[list[pl.Expr], int]:
     )
     if None not in named:
         columns = [rows.text(named[0]), rows.coordinate(named[1]), rows.coordinate(named[2])]
-        return [column.alias(name) for column, name in zip(columns, INTERVAL, strict=True)], (
-            named[2] or 0
-        ) + 1
+        return [column.alias(name) for column, name in zip(columns, INTERVAL, strict=True)], (named[2] or 0) + 1
     if rows.mostly(rows.text(0).str.contains(r":\d+-\d+$")):
         return locus(rows.text(0)), 1
     # UCSC's tables and R's exports put one column before the interval.
     for first in (1, 0) if rows.is_numeric(0) and not rows.is_numeric(1) else (0,):
         if rows.is_numeric(first + 1) and rows.is_numeric(first + 2):
             return rows.interval(first), first + 3
-    raise InputError(
-        f"line {rows.cells['line'][0]} does not start with a chromosome, a start and an end, as BED does."
-    )
+    raise InputError(f"line {rows.cells['line'][0]} does not start with a chromosome, a start and an end, as BED does.")
 
 
 def regions_from(rows: Rows, file: InputFile, keep_outside: bool = False) -> Parsed:
@@ -83,9 +79,7 @@ def read_peaks(file: InputFile) -> Parsed:
     parsed = Parsed(kind, rows.cells.select("line", *interval, value=value))
     if "Peak" in kind and (parsed.table["value"] == -1).all():  # ENCODE's mark for "not given"
         parsed = parsed.having(parsed.table.with_columns(value=1.0))
-    return place(
-        parsed.reject(~pl.col("value").is_finite().fill_null(False), "its value is not a number"), file
-    )
+    return place(parsed.reject(~pl.col("value").is_finite().fill_null(False), "its value is not a number"), file)
 
 
 def _holds_peak_statistics(rows: Rows, after: int) -> bool:

@@ -75,9 +75,7 @@ class Rows:
         cell = self.text(column)
         if (
             column is None
-            or not self.cells.select(
-                (cell.cast(pl.Int64, strict=False).is_null() & cell.is_not_null()).any()
-            ).item()
+            or not self.cells.select((cell.cast(pl.Int64, strict=False).is_null() & cell.is_not_null()).any()).item()
         ):
             return cell.cast(pl.Int64, strict=False)
         ungrouped = pl.when(cell.str.contains(_GROUPED)).then(cell.str.replace_all(r"\D", "")).otherwise(cell)
@@ -101,9 +99,7 @@ class Rows:
 
     def _has_text(self, column: int | None) -> bool:
         cell = self.text(column)
-        return self.cells.select(
-            (cell.cast(pl.Float64, strict=False).is_null() & cell.is_not_null()).any()
-        ).item()
+        return self.cells.select((cell.cast(pl.Float64, strict=False).is_null() & cell.is_not_null()).any()).item()
 
 
 def locus(cell: pl.Expr, suffix: str = "") -> list[pl.Expr]:
@@ -161,9 +157,7 @@ def _sample(opening: str) -> list[tuple[int, str]]:
 
 def _split(line: str, separator: str) -> list[str]:
     if separator in ",;":
-        fields = next(
-            csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
-        )
+        fields = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
     else:
         fields = line.split(separator if separator == "\t" else None)
     fields = [field.strip().strip('"').strip() for field in fields]
@@ -201,9 +195,7 @@ def _layout(sample: list[tuple[int, list[str]]], header_has: Collection[str]) ->
             return len(fields) > 2 and values[1] and values[2]
         return any(values)
 
-    named = [
-        (n, f) for n, f in sample if len(f) >= min(usual, 2) and set(map(plain_name, f)) & set(header_has)
-    ]
+    named = [(n, f) for n, f in sample if len(f) >= min(usual, 2) and set(map(plain_name, f)) & set(header_has)]
     first_line = next((n for n, fields in body if is_data(fields)), sample[-1][0] + 1)
     if named and named[0][0] <= first_line:
         first_line, header = named[0][0] + 1, named[0][1]
@@ -215,9 +207,7 @@ def _layout(sample: list[tuple[int, list[str]]], header_has: Collection[str]) ->
     header = header[1:] if header[:1] == ["#"] else header
     width = max([len(fields) for n, fields in body if n >= first_line] + [len(header), 1])
     if width > _MAX_COLUMNS:
-        raise InputError(
-            f"it has {width:,} columns, past the limit of {_MAX_COLUMNS:,}. Keep only those needed."
-        )
+        raise InputError(f"it has {width:,} columns, past the limit of {_MAX_COLUMNS:,}. Keep only those needed.")
     if header and all(len(fields) == len(header) + 1 for n, fields in body if n >= first_line):
         header = ["", *header]  # R writes no name over its row names
     return header, first_line, width
@@ -244,9 +234,9 @@ def _cells(piece: str, separator: str, width: int, first_line: int) -> pl.DataFr
         raise InputError("a quotation mark is not closed. Mend it, or save the file with tabs.") from None
     if " " in piece or '"' in piece or "\u00a0" in piece:
         cells = cells.with_columns(pl.all().str.strip_chars(' "\u00a0').replace("", None))
-    is_data = pl.any_horizontal(pl.exclude("line").is_not_null()) & ~pl.col("0").str.contains(
-        _NOT_DATA
-    ).fill_null(False)
+    is_data = pl.any_horizontal(pl.exclude("line").is_not_null()) & ~pl.col("0").str.contains(_NOT_DATA).fill_null(
+        False
+    )
     return cells.with_row_index("line", first_line).cast({"line": pl.Int64}).filter(is_data)
 
 

@@ -30,9 +30,7 @@ def read_experiments(file: InputFile) -> Parsed:
             md5=pl.lit(None, pl.String),
         )
         parsed = Parsed("a manifest of experiments", table)
-    parsed = parsed.reject(
-        pl.col("peaks").is_null() | pl.col("target").is_null(), "it names no peak file or no target"
-    )
+    parsed = parsed.reject(pl.col("peaks").is_null() | pl.col("target").is_null(), "it names no peak file or no target")
     return parsed.set_aside(~pl.col("peaks").is_first_distinct(), "repeated")
 
 
@@ -57,10 +55,7 @@ def _from_encode(rows: Rows, file: InputFile) -> Parsed:
         pl.when(pl.col("output").str.contains(kind)).then(rank) for rank, kind in enumerate(_OUTPUT_TYPES)
     )
     parsed = (
-        Parsed(
-            "ENCODE metadata",
-            table.sort(~pl.col("assembly").is_in(own), preference, "peaks", nulls_last=True),
-        )
+        Parsed("ENCODE metadata", table.sort(~pl.col("assembly").is_in(own), preference, "peaks", nulls_last=True))
         .set_aside(~pl.col("format").str.starts_with("bed") | preference.is_null(), "not BED peaks")
         .set_aside(pl.col("status") != "released", "not released")
         .set_aside(~pl.col("assembly").is_in(liftable).fill_null(False), "on an assembly with no chain")
@@ -71,9 +66,5 @@ def _from_encode(rows: Rows, file: InputFile) -> Parsed:
 
 def listed_file(manifest: Source, path: str, assembly: str | None, md5: str | None = None) -> Source:
     """A track that a manifest lists, relative to the manifest."""
-    base = (
-        posixpath.dirname(manifest.location)
-        if is_url(manifest.location)
-        else str(Path(manifest.location).parent)
-    )
+    base = posixpath.dirname(manifest.location) if is_url(manifest.location) else str(Path(manifest.location).parent)
     return Source(path=path, base=base, kind="track", assembly=assembly, md5=md5)

@@ -16,15 +16,11 @@ def read_expression(file: InputFile) -> Parsed:
     rows = read_rows(file.path, file.source.sheet, header_has=["geneid", "gene", "symbol", "name"])
     samples = [(name, at) for at, name in enumerate(rows.header) if at and name and rows.is_numeric(at)]
     if not samples:
-        raise InputError(
-            "it should have a header, genes in its first column, and a numeric column a cell type."
-        )
+        raise InputError("it should have a header, genes in its first column, and a numeric column a cell type.")
     if len(dict(samples)) < len(samples):
         raise InputError("two of its columns have the same name. Rename one.")
     values = (rows.number(at).alias(f"value:{name}") for name, at in samples)
-    parsed = Parsed(
-        "an expression table", rows.cells.select("line", *values, key=without_version(rows.text(0)))
-    )
+    parsed = Parsed("an expression table", rows.cells.select("line", *values, key=without_version(rows.text(0))))
     return parsed.reject(pl.col("key").is_null(), "it names no gene")
 
 
@@ -36,9 +32,7 @@ def read_gene_sets(file: InputFile) -> Parsed:
         if line.strip(" \t,;") and not line.startswith("#"):
             fields = next(csv.reader([line], delimiter="\t" if "\t" in line else ","))
             entries.append((number, fields[0].strip(), [gene.strip() for gene in fields[2:] if gene.strip()]))
-    table = pl.DataFrame(
-        entries, {"line": pl.Int64, "term": pl.String, "genes": pl.List(pl.String)}, orient="row"
-    )
+    table = pl.DataFrame(entries, {"line": pl.Int64, "term": pl.String, "genes": pl.List(pl.String)}, orient="row")
     return Parsed("GMT", table).reject(
         pl.col("genes").list.len() == 0, "it lists no genes after two tab-separated fields"
     )

@@ -57,14 +57,10 @@ def _from_gtf(rows: Rows) -> Parsed:
 
 def _from_bed(rows: Rows) -> Parsed:
     interval, after = find_interval(rows)
-    strand = next(
-        (at for at in range(after, rows.width) if rows.mostly(rows.text(at).is_in(["+", "-"]))), None
-    )
+    strand = next((at for at in range(after, rows.width) if rows.mostly(rows.text(at).is_in(["+", "-"]))), None)
     table = rows.cells.select("line", *interval, strand=rows.text(strand), gene=rows.text(after))
     if strand is None and (table["end"] - table["start"] > 1).any():
-        raise InputError(
-            "the genes have no strand column, so their promoters are unknown. Give BED6, or a GTF."
-        )
+        raise InputError("the genes have no strand column, so their promoters are unknown. Give BED6, or a GTF.")
     gene = pl.when(pl.col("gene") != ".").then("gene").otherwise(coordinate_id())
     return Parsed(
         "BED", table.with_columns(gene=gene, gene_id=without_version(gene), gene_type=pl.lit(None, pl.String))

@@ -18,9 +18,7 @@ from enhancer_assets.formats.placing import check_lengths, place_points
 from enhancer_assets.genome.intervals import around, merge, overlaps_any
 
 PLINK, VCF = "PLINK genotypes", "VCF genotypes"
-VARIANT = pl.Schema(
-    {"snp": pl.String, "chrom": pl.String, "pos": pl.Int64, "allele1": pl.String, "allele2": pl.String}
-)
+VARIANT = pl.Schema({"snp": pl.String, "chrom": pl.String, "pos": pl.Int64, "allele1": pl.String, "allele2": pl.String})
 _BLOCK = 4096  # variants at a time
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _PLINK_SETS = ((".bed", ".bim", ".fam"), (".pgen", ".pvar", ".psam"))
@@ -67,9 +65,7 @@ class Panel(ABC):
         """The panel's variants that share an id with one of the hits; `slack` bounds an indexed search."""
 
     @abstractmethod
-    def blocks(
-        self, regions: pl.DataFrame, samples: set[str] | None
-    ) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
+    def blocks(self, regions: pl.DataFrame, samples: set[str] | None) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
         """The variants within regions, with their `(variants, samples)` int8 dosages."""
 
 
@@ -77,9 +73,7 @@ def read_plink(file: InputFile) -> Parsed:
     rows = read_rows(file.companions["variants"], header_has=["pos"])
     names = [("chrom", "chr"), ("id",), ("pos",), ("ref",), ("alt",)]
     chrom, snp, pos, ref, alt = (
-        (rows.require(*n) for n in names)
-        if rows.header
-        else (0, 1, rows.width - 3, rows.width - 1, rows.width - 2)
+        (rows.require(*n) for n in names) if rows.header else (0, 1, rows.width - 3, rows.width - 1, rows.width - 2)
     )
     table = rows.cells.select(
         "line",
@@ -103,15 +97,9 @@ def read_plink(file: InputFile) -> Parsed:
 
 def _open_plink(file: InputFile, samples: set[str] | None) -> tuple[pgenlib.PgenReader, int]:
     """A reader of the chosen samples, and their number."""
-    people = [
-        line.split()
-        for _, line in text.lines(file.companions["samples"])
-        if line.strip() and line[:2] != "##"
-    ]
+    people = [line.split() for _, line in text.lines(file.companions["samples"]) if line.strip() and line[:2] != "##"]
     header = (
-        [name.lstrip("#") for name in people.pop(0)]
-        if people[0][0].startswith("#")
-        else ["FID", "IID", "PAT", "MAT"]
+        [name.lstrip("#") for name in people.pop(0)] if people[0][0].startswith("#") else ["FID", "IID", "PAT", "MAT"]
     )
     records = [dict(zip(header, person, strict=False)) for person in people]
     chosen = _chosen(file, [record.get("IID", "") for record in records], samples)
@@ -119,13 +107,9 @@ def _open_plink(file: InputFile, samples: set[str] | None) -> tuple[pgenlib.Pgen
     founders = [at for at in chosen if records[at].get("PAT", "0") == records[at].get("MAT", "0") == "0"]
     try:
         subset = np.array(founders or chosen, np.uint32)
-        return pgenlib.PgenReader(
-            bytes(file.companions["genotypes"]), len(records), sample_subset=subset
-        ), len(subset)
+        return pgenlib.PgenReader(bytes(file.companions["genotypes"]), len(records), sample_subset=subset), len(subset)
     except RuntimeError as error:
-        raise InputError(
-            f"the genotypes are truncated, or do not match their sample file ({error})."
-        ) from None
+        raise InputError(f"the genotypes are truncated, or do not match their sample file ({error}).") from None
 
 
 class PlinkPanel(Panel):
@@ -135,12 +119,8 @@ class PlinkPanel(Panel):
     def locate(self, hits: pl.DataFrame, slack: int) -> pl.DataFrame:
         return self._variants.join(hits.select("snp"), on="snp", how="semi").select(VARIANT.names())
 
-    def blocks(
-        self, regions: pl.DataFrame, samples: set[str] | None
-    ) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
-        inside = self._variants.filter(
-            overlaps_any(around(self._variants.select("chrom", "pos"), 1), regions)
-        )
+    def blocks(self, regions: pl.DataFrame, samples: set[str] | None) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
+        inside = self._variants.filter(overlaps_any(around(self._variants.select("chrom", "pos"), 1), regions))
         reader, people = _open_plink(self.file, samples)
         with reader:
             for block in inside.iter_slices(_BLOCK):
@@ -164,8 +144,7 @@ def read_vcf(file: InputFile) -> Parsed:
     # PLINK writes the last variant's position in place of a length.
     if lengths and not file.foreign_assembly and "##source=PLINK" not in vcf.raw_header:
         check_lengths(
-            dict(file.genome.sizes) | {file.genome.numbered_name(n): v for n, v in lengths.items()},
-            file.genome,
+            dict(file.genome.sizes) | {file.genome.numbered_name(n): v for n, v in lengths.items()}, file.genome
         )
     return Parsed(VCF, pl.DataFrame({"sample": vcf.samples}))
 
@@ -193,9 +172,7 @@ class VcfPanel(Panel):
             for chrom, start, end in merge(regions.filter(pl.col("chrom").is_in(list(names)))).iter_rows():
                 yield from (r for r in vcf(f"{names[chrom]}:{max(start, 0) + 1}-{end}") if r.start >= start)
         except Exception as error:
-            raise InputError(
-                f"{self.file.source.label}: a record is damaged or cut short ({error})."
-            ) from None
+            raise InputError(f"{self.file.source.label}: a record is damaged or cut short ({error}).") from None
 
     def _variants(self, records: list[cyvcf2.Variant]) -> pl.DataFrame:
         rows = [(r.ID, r.CHROM, r.POS, r.REF, ",".join(r.ALT)) for r in records]
@@ -205,14 +182,10 @@ class VcfPanel(Panel):
     def locate(self, hits: pl.DataFrame, slack: int) -> pl.DataFrame:
         ids = set(hits["snp"])
         regions = None if hits["pos"].has_nulls() else around(hits, 2 * slack)
-        found = [
-            r for r in self._records(self.open(), regions) if r.ID and not ids.isdisjoint(r.ID.split(";"))
-        ]
+        found = [r for r in self._records(self.open(), regions) if r.ID and not ids.isdisjoint(r.ID.split(";"))]
         return self._variants(found).select(VARIANT.names())
 
-    def blocks(
-        self, regions: pl.DataFrame, samples: set[str] | None
-    ) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
+    def blocks(self, regions: pl.DataFrame, samples: set[str] | None) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
         vcf = self.open()
         chosen = _chosen(self.file, vcf.samples, samples)
         records = self._records(vcf, regions)

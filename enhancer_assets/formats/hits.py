@@ -53,9 +53,7 @@ def _columns(rows: Rows) -> tuple[int | None, int | None, int | None]:
             if not rows.mostly(rows.coordinate(2) - rows.coordinate(1) == 1):
                 raise InputError("its intervals are wider than one base, so they are not variants.")
             chrom, position = 0, 2
-        elif rows.mostly(rows.text(first).str.contains(r"(?i)^(chr)?[0-9XY]{1,2}$")) and rows.is_numeric(
-            first + 1
-        ):
+        elif rows.mostly(rows.text(first).str.contains(r"(?i)^(chr)?[0-9XY]{1,2}$")) and rows.is_numeric(first + 1):
             chrom, position = first, first + 1
     if snp is None and chrom is None:
         raise InputError("it has neither rsIDs nor columns named `chrom` and `pos`.")
@@ -69,9 +67,7 @@ def _hits_from(rows: Rows, file: InputFile) -> Parsed:
         "line",
         snp=rows.text(snp).fill_null("").str.extract_all(_VARIANT),
         chroms=rows.text(chrom).str.replace(r"^x$", "X").str.extract_all(_SEVERAL),
-        positions=pl.coalesce(rows.coordinate(position).cast(pl.String), rows.text(position)).str.extract_all(
-            _SEVERAL
-        ),
+        positions=pl.coalesce(rows.coordinate(position).cast(pl.String), rows.text(position)).str.extract_all(_SEVERAL),
         trait=rows.text(trait) if trait is None else rows.text(trait).fill_null(""),
         p=rows.number(p),
         ref=rows.text(rows.find("ref")),
@@ -88,16 +84,12 @@ def _hits_from(rows: Rows, file: InputFile) -> Parsed:
         "ref",
         snp=pl.when(in_name[0].is_null()).then(picked["snp"].str.to_lowercase()),
         chrom=pl.coalesce(pl.when("aligned").then(picked["chroms"]), in_name[0]),
-        pos=pl.coalesce(pl.when("aligned").then(picked["positions"]), in_name[1]).cast(
-            pl.Int64, strict=False
-        ),
+        pos=pl.coalesce(pl.when("aligned").then(picked["positions"]), in_name[1]).cast(pl.Int64, strict=False),
     ).with_row_index("row")
 
     # A variant whose position is unusable may still be placed by its rsID.
     located = place_points(Parsed("", table.drop_nulls(["chrom", "pos"])), file).table
-    table = table.drop("chrom", "pos").join(
-        located.select("row", "chrom", "pos"), "row", "left", maintain_order="left"
-    )
+    table = table.drop("chrom", "pos").join(located.select("row", "chrom", "pos"), "row", "left", maintain_order="left")
     table = table.drop("row").with_columns(snp=pl.coalesce("snp", pl.format("{}:{}", "chrom", "pos")))
     kind = "the GWAS Catalog" if rows.find("diseasetrait") is not None else "a list of variants"
     return Parsed(kind, table).reject(pl.col("snp").is_null(), "it has no rsID and no usable position")

@@ -27,7 +27,8 @@ def read_ld_table(file: InputFile) -> Parsed:
     rows = read_rows(file.path, file.source.sheet, header_has=_R2)
     if rows.find(*_R2) is None:
         raise InputError(
-            "it is not genotypes (PLINK .bed or .pgen, or VCF), nor a table with an R2 column from PLINK, SNAP or LDproxy."
+            "it is not genotypes (PLINK .bed or .pgen, or VCF), "
+            "nor a table with an R2 column from PLINK, SNAP or LDproxy."
         )
     if rows.find("snpa", "ida") is not None:
         kind, table = "a PLINK LD table", _from_plink(rows)
@@ -38,14 +39,11 @@ def read_ld_table(file: InputFile) -> Parsed:
     alleles = {name: pl.lit(None, pl.String) for name in ("allele1", "allele2") if name not in table.columns}
     parsed = Parsed(kind, table.with_columns(**alleles))
     parsed = place_points(
-        parsed.reject(~pl.col("r2").is_between(0, 1.001).fill_null(False), "its r2 is not between 0 and 1"),
-        file,
+        parsed.reject(~pl.col("r2").is_between(0, 1.001).fill_null(False), "its r2 is not between 0 and 1"), file
     )
     by_place = pl.format("{}:{}", "chrom", "pos")
     return parsed.having(
-        parsed.table.with_columns(
-            pl.col("r2").clip(0, 1), snp=pl.col("snp").replace(".", None).fill_null(by_place)
-        )
+        parsed.table.with_columns(pl.col("r2").clip(0, 1), snp=pl.col("snp").replace(".", None).fill_null(by_place))
     )
 
 
@@ -85,9 +83,7 @@ def _from_ldproxy(rows: Rows) -> pl.DataFrame:
 def _from_snap(rows: Rows, file: InputFile) -> pl.DataFrame:
     position = rows.require("coordinate", "coordinatehg18", "coordinatehg19", "pos")
     if position == rows.find("coordinatehg18") and (file.foreign_assembly or file.genome.assembly) != "hg18":
-        raise InputError(
-            'its header says hg18. Declare that: { path = "...", assembly = "hg18" }, with a chain.'
-        )
+        raise InputError('its header says hg18. Declare that: { path = "...", assembly = "hg18" }, with a chain.')
     return rows.cells.select(
         "line",
         seed=rows.text(rows.require("snp", "seed")),

@@ -46,16 +46,12 @@ def read_loops(file: InputFile) -> Parsed:
     source = file.source
     if source.min_count is not None:
         if layout.count is None:
-            raise InputError(
-                f"`min_count` is set, but as {layout.format} it has no count column. Name one `count`."
-            )
+            raise InputError(f"`min_count` is set, but as {layout.format} it has no count column. Name one `count`.")
         parsed = parsed.reject(pl.col("count").is_null(), "its count is not a number")
         parsed = parsed.set_aside(pl.col("count") < source.min_count, f"count below {source.min_count:g}")
     max_q = DEFAULT_MAX_Q if source.max_q is None else source.max_q
     if layout.q is not None and max_q < 1:
-        parsed = parsed.reject(
-            ~pl.col("q").is_between(0, 1).fill_null(False), "its q-value is not between 0 and 1"
-        )
+        parsed = parsed.reject(~pl.col("q").is_between(0, 1).fill_null(False), "its q-value is not between 0 and 1")
         parsed = parsed.set_aside(pl.col("q") > max_q, f"q above {max_q:g}")
     elif source.max_q is not None and max_q < 1:
         raise InputError(f"`max_q` is set, but as {layout.format} it has no q-value column. Name one `fdr`.")
@@ -65,16 +61,12 @@ def read_loops(file: InputFile) -> Parsed:
 def read_pairs_to_score(file: InputFile) -> Parsed:
     """Every row's two anchors as written, with no cut on their strength."""
     layout, rows = _layout_and_rows(file)
-    return place(
-        Parsed(layout.format, rows.cells.select("line", *layout.anchors)), file, ("1", "2"), keep_outside=True
-    )
+    return place(Parsed(layout.format, rows.cells.select("line", *layout.anchors)), file, ("1", "2"), keep_outside=True)
 
 
 def as_contacts(parsed: Parsed, file: InputFile) -> Parsed:
     """Placed loops within one chromosome, the earlier anchor first."""
-    parsed = place(parsed, file, ("1", "2")).reject(
-        pl.col("chrom1") != pl.col("chrom2"), "joins two chromosomes"
-    )
+    parsed = place(parsed, file, ("1", "2")).reject(pl.col("chrom1") != pl.col("chrom2"), "joins two chromosomes")
     start1, end1, start2, end2 = (pl.col(name) for name in ("start1", "end1", "start2", "end2"))
     swapped = (start1 > start2) | ((start1 == start2) & (end1 > end2))
     ordered = parsed.table.with_columns(
@@ -103,9 +95,7 @@ def _layout_and_rows(file: InputFile) -> tuple[_Layout, Rows]:
     if all(map(rows.is_numeric, (9, 10, 14, 15))) and rows.mostly(
         (rows.text(0) == rows.text(8)) | (rows.text(0) == rows.text(13))
     ):
-        return _Layout(
-            "UCSC interact", [*rows.interval(8, "1"), *rows.interval(13, "2")], rows.number(5)
-        ), rows
+        return _Layout("UCSC interact", [*rows.interval(8, "1"), *rows.interval(13, "2")], rows.number(5)), rows
     return _two_intervals(rows, given), rows
 
 
@@ -147,20 +137,14 @@ def _unnamed_columns(rows: Rows, after: int, given: str | None) -> tuple[str, in
     """The caller, and its count and q-value columns, judged by the columns after the anchors."""
 
     def is_q(column: int) -> bool:
-        return (
-            rows.is_numeric(column) and rows.cells.select(rows.number(column).is_between(0, 1).all()).item()
-        )
+        return rows.is_numeric(column) and rows.cells.select(rows.number(column).is_between(0, 1).all()).item()
 
     extra, guess = rows.width - after, given is None and not rows.header
     # A BEDPE's seventh column may be a numeric name, but then it does not repeat as counts do.
-    counts = rows.is_numeric(after) and (
-        rows.cells.height < 3 or rows.cells[str(after)].is_duplicated().any()
-    )
+    counts = rows.is_numeric(after) and (rows.cells.height < 3 or rows.cells[str(after)].is_duplicated().any())
     if given == "mango" or (guess and extra == 2 and counts and is_q(after + 1)):
         return "Mango", after, after + 1
-    if given == "chiapet2" or (
-        guess and extra in (5, 7) and all(rows.is_numeric(after + at) for at in (2, 3, 4))
-    ):
+    if given == "chiapet2" or (guess and extra in (5, 7) and all(rows.is_numeric(after + at) for at in (2, 3, 4))):
         return "ChIA-PET2", after + 4, after + 6 if extra == 7 else None
     if given == "hiccups" or (guess and extra in (14, 18) and is_q(rows.width - 7)):
         return "HiCCUPS", rows.width - 13, rows.width - 7

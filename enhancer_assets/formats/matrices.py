@@ -54,9 +54,7 @@ def read_matrix(file: InputFile) -> Parsed:
             )
         )
     if not seen:
-        raise InputError(
-            "the matrix has no counts 20 kb to 2 Mb off the diagonal on the study's chromosomes."
-        )
+        raise InputError("the matrix has no counts 20 kb to 2 Mb off the diagonal on the study's chromosomes.")
     called = pl.concat(found).sort("p", "chrom1", "start1", "start2")
     if min_count is None:
         passing = np.flatnonzero(called["p"].to_numpy() <= max_q * np.arange(1, called.height + 1) / tests)
@@ -80,9 +78,7 @@ def _old_cooler(path: Path) -> InputError:
 
     with suppress(OSError), h5py.File(path) as content:
         _refuse_coarse(int(content.attrs.get("bin-size", 0)))
-    return InputError(
-        "it is truncated, or from an early version of cooler. Write it again with a current one."
-    )
+    return InputError("it is truncated, or from an early version of cooler. Write it again with a current one.")
 
 
 def _wanted(name: str, file: InputFile) -> bool:
@@ -94,9 +90,7 @@ def _binary_pixels(file: InputFile) -> _Pixels:
     try:
         import hictkpy
     except ImportError:
-        raise InputError(
-            'reading it needs the `matrices` extra: pip install ".[matrices]" in the clone.'
-        ) from None
+        raise InputError('reading it needs the `matrices` extra: pip install ".[matrices]" in the clone.') from None
     try:
         if hictkpy.is_hic(file.path) or hictkpy.is_mcool_file(file.path):
             offered = [int(size) for size in hictkpy.MultiResFile(file.path).resolutions()]
@@ -135,10 +129,7 @@ def _hicpro_pixels(file: InputFile) -> _Pixels:
     rows = read_rows(file.path)
     first, second = rows.coordinate(0), rows.coordinate(1)
     triplets = rows.cells.select(
-        "line",
-        bin1=pl.min_horizontal(first, second),
-        bin2=pl.max_horizontal(first, second),
-        count=rows.number(2),
+        "line", bin1=pl.min_horizontal(first, second), bin2=pl.max_horizontal(first, second), count=rows.number(2)
     )
     for end in "12":
         triplets = triplets.join(bins.select(pl.all().name.suffix(end)), on=f"bin{end}", how="left")
@@ -147,12 +138,7 @@ def _hicpro_pixels(file: InputFile) -> _Pixels:
     within = triplets.filter(pl.col("chrom1") == pl.col("chrom2")).unique(["bin1", "bin2"], keep="first")
     for name, length in lengths.items():
         if _wanted(name, file):
-            yield (
-                name,
-                length,
-                size,
-                within.filter(chrom1=name).sort("line").select("start1", "start2", "count"),
-            )
+            yield (name, length, size, within.filter(chrom1=name).sort("line").select("start1", "start2", "count"))
 
 
 def _hicpro_bins(path: Path) -> pl.DataFrame:

@@ -22,9 +22,7 @@ class ModelFile:
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO(self.archive)
         with zipfile.ZipFile(buffer, "a") as archive:
-            archive.writestr(
-                zipfile.ZipInfo(_CARD), json.dumps(self.card | {"format": MODEL_FORMAT}, indent=1)
-            )
+            archive.writestr(zipfile.ZipInfo(_CARD), json.dumps(self.card | {"format": MODEL_FORMAT}, indent=1))
         return buffer.getvalue()
 
     @classmethod

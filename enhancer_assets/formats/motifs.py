@@ -14,12 +14,7 @@ from enhancer_assets.formats.parsed import InputFile, Parsed
 
 MAX_WIDTH = 100
 MOTIF = pl.Schema(
-    {
-        "motif_id": pl.String(),
-        "tf": pl.String(),
-        "family": pl.String(),
-        "matrix": pl.List(pl.List(pl.Float64)),
-    }
+    {"motif_id": pl.String(), "tf": pl.String(), "family": pl.String(), "matrix": pl.List(pl.List(pl.Float64))}
 )
 Motif = tuple[str, str, str, np.ndarray]  # id, TF, family, and `(width, 4)` counts or probabilities
 
@@ -28,9 +23,7 @@ def motif_table(motifs: Iterable[Motif]) -> pl.DataFrame:
     rows = []
     for motif_id, tf, family, counts in motifs:
         if counts.ndim != 2 or counts.shape[1] != 4 or not 0 < len(counts) <= MAX_WIDTH or counts.min() < 0:
-            raise InputError(
-                f"motif {motif_id} is not 1 to {MAX_WIDTH} positions of counts for A, C, G and T."
-            )
+            raise InputError(f"motif {motif_id} is not 1 to {MAX_WIDTH} positions of counts for A, C, G and T.")
         counts = np.where(counts.sum(axis=1, keepdims=True) > 0, counts, 1.0)
         rows.append((motif_id, tf, family, (counts / counts.sum(axis=1, keepdims=True)).tolist()))
     return pl.DataFrame(rows, MOTIF, orient="row")
@@ -79,9 +72,7 @@ def _meme(content: str) -> Iterator[Motif]:
         heading, *body = record.split("letter-probability matrix")[1].split("\n")
         rows = [line.split() for line in takewhile(lambda line: re.match(r"[\d.]", line), filter(None, body))]
         if (width := re.search(r"\bw=\s*(\d+)", heading)) and int(width[1]) != len(rows):
-            raise InputError(
-                f"motif {names[0]} has {len(rows)} of its {width[1]} rows, so the file is truncated."
-            )
+            raise InputError(f"motif {names[0]} has {len(rows)} of its {width[1]} rows, so the file is truncated.")
         tf = names[min(1, len(names) - 1)]
         yield names[0], tf, tf, np.array(rows, float)
 
@@ -89,11 +80,10 @@ def _meme(content: str) -> Iterator[Motif]:
 def write_meme(motifs: Iterable[tuple[str, int, list[list[float]]]]) -> str:
     """Motifs given as a name, a number of sites and a matrix."""
     parts = [
-        "MEME version 4\n\nALPHABET= ACGT\n\nstrands: + -\n\nBackground letter frequencies\nA 0.25 C 0.25 G 0.25 T 0.25\n"
+        "MEME version 4\n\nALPHABET= ACGT\n\nstrands: + -\n\n"
+        "Background letter frequencies\nA 0.25 C 0.25 G 0.25 T 0.25\n"
     ]
     for name, sites, matrix in motifs:
-        parts.append(
-            f"MOTIF {name}\nletter-probability matrix: alength= 4 w= {len(matrix)} nsites= {sites} E= 0"
-        )
+        parts.append(f"MOTIF {name}\nletter-probability matrix: alength= 4 w= {len(matrix)} nsites= {sites} E= 0")
         parts.append("".join(" ".join(f"{share:.6f}" for share in row) + "\n" for row in matrix))
     return "\n".join(parts)

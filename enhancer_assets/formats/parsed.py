@@ -33,9 +33,7 @@ class InputFile:
         """The format that the study names, which must be one of those known."""
         given = self.source.format and self.source.format.lower()
         if given and given not in known:
-            raise InputError(
-                f"format = {given!r} is unknown here. Leave it out, or use one of {', '.join(known)}."
-            )
+            raise InputError(f"format = {given!r} is unknown here. Leave it out, or use one of {', '.join(known)}.")
         return given
 
 

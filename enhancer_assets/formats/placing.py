@@ -11,9 +11,7 @@ from enhancer_assets.genome.intervals import INTERVAL
 from enhancer_assets.genome.liftover import Chain
 
 OUTSIDE = "outside the study's chromosomes"
-DECLARE_ASSEMBLY = (
-    'Declare its assembly, as in { path = "...", assembly = "hg38" }, and give a chain in genome.chains.'
-)
+DECLARE_ASSEMBLY = 'Declare its assembly, as in { path = "...", assembly = "hg38" }, and give a chain in genome.chains.'
 
 
 def wrong_assembly(evidence: str, genome: Genome) -> InputError:
@@ -27,9 +25,7 @@ def check_lengths(lengths: Mapping[str, int], genome: Genome) -> None:
         if is_primary(chrom) and genome.lengths.get(chrom, length) != length:
             raise wrong_assembly(f"its {chrom} has {length:,} bases, not {genome.lengths[chrom]:,}", genome)
     if not named.keys() & set(genome.chromosomes):
-        raise InputError(
-            f"it has none of the study's chromosomes; its first is {next(iter(lengths), 'absent')}."
-        )
+        raise InputError(f"it has none of the study's chromosomes; its first is {next(iter(lengths), 'absent')}.")
 
 
 def chain_for(file: InputFile) -> Chain | None:
@@ -71,9 +67,7 @@ def place(
         chrom, start, end = map(pl.col, names)
         parsed = (
             parsed.having(respell(parsed.table, names[0], spell))
-            .reject(
-                pl.any_horizontal(pl.col(names).is_null()), "a coordinate is missing or not a whole number"
-            )
+            .reject(pl.any_horizontal(pl.col(names).is_null()), "a coordinate is missing or not a whole number")
             .reject(start < 0, "start is negative")
             .reject(start > end, "start is after end")
             .reject(start == end, "the interval is empty")
@@ -82,9 +76,7 @@ def place(
             parsed = parsed.having(_lifted(parsed.table, names, chain))
             parsed = parsed.reject(chrom.is_null(), f"does not lift from {file.foreign_assembly}")
         unplaced = [
-            name
-            for name in parsed.table[names[0]].unique()
-            if not is_primary(name) and name not in genome.chromosomes
+            name for name in parsed.table[names[0]].unique() if not is_primary(name) and name not in genome.chromosomes
         ]
         parsed = parsed.reject(chrom.is_in(unplaced), "on an unplaced contig or the mitochondrion")
         length = chrom.replace_strict(genome.lengths, default=None, return_dtype=pl.Int64)
@@ -99,9 +91,7 @@ def place(
             parsed = parsed.reject(end > length, "overhangs the chromosome's end")
     if keep_outside:
         return parsed
-    return parsed.set_aside(
-        ~pl.any_horizontal(pl.col(f"chrom{s}").is_in(genome.chromosomes) for s in ends), OUTSIDE
-    )
+    return parsed.set_aside(~pl.any_horizontal(pl.col(f"chrom{s}").is_in(genome.chromosomes) for s in ends), OUTSIDE)
 
 
 def place_points(parsed: Parsed, file: InputFile) -> Parsed:

@@ -86,9 +86,7 @@ def _download(url: str, checksum: str | None, folder: Path, name: str, refresh: 
         files = pooch.Pooch(folder / _digest(revision or unknown), "", {name: checksum}, {name: url}, RETRIES)
         return Path(files.fetch(name, downloader=downloader(progressbar=True, timeout=TIMEOUT_SECONDS)))
     except ValueError:
-        raise InputError(
-            "the download does not match its checksum. Check the address and the checksum."
-        ) from None
+        raise InputError("the download does not match its checksum. Check the address and the checksum.") from None
     except ftplib.all_errors as error:
         raise InputError(
             f"the download failed ({error}). If the file has moved, give its new address or a local copy."

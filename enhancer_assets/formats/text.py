@@ -68,9 +68,7 @@ def blocks(path: Path) -> Iterator[bytes]:
 def pieces(path: Path) -> Iterator[str]:
     """The text with `\\n` line ends; only the last piece can lack one."""
     with_content = False
-    decoder = io.IncrementalNewlineDecoder(
-        codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True
-    )
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True)
     text = ""
     for block in blocks(path):
         # A piece waits for the next block, so that a last line with no line end stays with the others.
@@ -91,9 +89,7 @@ def _refuse_long_lines(text: str) -> None:
     while position + MAX_LINE_BYTES < len(text):
         position = text.rfind("\n", position, position + MAX_LINE_BYTES + 1) + 1
         if not position:
-            raise InputError(
-                f"a line is longer than the limit of {MAX_LINE_BYTES:,} characters. Is it a table?"
-            )
+            raise InputError(f"a line is longer than the limit of {MAX_LINE_BYTES:,} characters. Is it a table?")
 
 
 def lines(path: Path) -> Iterator[tuple[int, str]]:

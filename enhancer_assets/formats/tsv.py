@@ -5,9 +5,7 @@ import polars as pl
 
 def as_tsv(table: pl.DataFrame, header: bool = True) -> str:
     flat = table.with_columns(
-        column.map_elements(
-            lambda value: str(value.to_list() if isinstance(value, pl.Series) else value), pl.String
-        )
+        column.map_elements(lambda value: str(value.to_list() if isinstance(value, pl.Series) else value), pl.String)
         for column in table
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration)
     )

@@ -74,9 +74,7 @@ def _from_table(rows: Rows, file: InputFile) -> Parsed:
         column = rows.require("coord", "coordinatemm10" if file.genome.is_mouse else "coordinatehg38")
         of_species = rows.cells.filter(rows.text(rows.require("vistaid")).str.starts_with(own))
         stated = of_species.select(rows.text(rows.find("assembly"))).to_series().drop_nulls().mode().sort()
-        assembly = file.source.assembly or (
-            stated[0] if len(stated) else "mm10" if file.genome.is_mouse else "hg38"
-        )
+        assembly = file.source.assembly or (stated[0] if len(stated) else "mm10" if file.genome.is_mouse else "hg38")
     table = rows.cells.select(
         "line",
         *locus(rows.text(column)),
@@ -89,20 +87,14 @@ def _from_table(rows: Rows, file: InputFile) -> Parsed:
 
 
 def _placed(parsed: Parsed, file: InputFile) -> Parsed:
-    labels = [
-        [tissue_label(name) for name in names if name.strip()] for names in parsed.table["tissues"].to_list()
-    ]
+    labels = [[tissue_label(name) for name in names if name.strip()] for names in parsed.table["tissues"].to_list()]
     table = parsed.table.with_columns(
-        pl.col("start") - 1,
-        pl.col("verdict").str.to_lowercase(),
-        tissues=pl.Series(labels, dtype=pl.List(pl.String)),
+        pl.col("start") - 1, pl.col("verdict").str.to_lowercase(), tissues=pl.Series(labels, dtype=pl.List(pl.String))
     )
     tested = (
         parsed.having(table)
         .reject(pl.col("element").is_null() | pl.col("verdict").is_null(), "it names no element and result")
-        .set_aside(
-            ~pl.col("element").str.starts_with("mm" if file.genome.is_mouse else "hs"), "of another species"
-        )
+        .set_aside(~pl.col("element").str.starts_with("mm" if file.genome.is_mouse else "hs"), "of another species")
         .set_aside(~pl.col("verdict").is_in(["positive", "negative"]), "neither positive nor negative")
     )
     return place(tested, file)

@@ -104,9 +104,7 @@ def tile(regions: pl.DataFrame, width: int, step: int) -> pl.DataFrame:
     first = pl.when(short).then((MIDDLE - width // 2).clip(0)).otherwise("start")
     count = ((regions["end"] - regions["start"] - width) // step + 1).clip(1).to_numpy()
     owner, number = expand_ranges(np.zeros_like(count), count)
-    windows = regions.with_columns(start=first)[owner].with_columns(
-        pl.col("start") + pl.Series(number * step)
-    )
+    windows = regions.with_columns(start=first)[owner].with_columns(pl.col("start") + pl.Series(number * step))
     return windows.with_columns(end=pl.col("start") + width)
 
 
@@ -128,8 +126,7 @@ def random_regions(
         if found.height >= count:
             return found.head(count)
     raise InputError(
-        f"The genome has no room for {count:,} random regions: widen genome.chromosomes "
-        "or narrow genome.no_background."
+        f"The genome has no room for {count:,} random regions: widen genome.chromosomes or narrow genome.no_background."
     )
 
 

@@ -49,9 +49,7 @@ class Fasta:
     """Uncompressed FASTA files with their indexes, which need not lie beside them."""
 
     def __init__(self, indexed: Sequence[tuple[Path, Path]]) -> None:
-        files = [
-            pyfaidx.Fasta(path, indexname=str(index), as_raw=True, rebuild=False) for path, index in indexed
-        ]
+        files = [pyfaidx.Fasta(path, indexname=str(index), as_raw=True, rebuild=False) for path, index in indexed]
         self._records = {chromosome_name(name): file[name] for file in files for name in file.keys()}  # noqa: SIM118
         self.lengths = {name: len(record) for name, record in self._records.items()}
 

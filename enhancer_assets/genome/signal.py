@@ -72,9 +72,7 @@ class BigWigTrack(Track):
         try:
             return self._file.values(self._names[chrom], start, end, numpy=True)
         except RuntimeError:
-            raise InputError(
-                f"{self.path}: the bigWig is damaged at {chrom}:{start}. Fetch it again."
-            ) from None
+            raise InputError(f"{self.path}: the bigWig is damaged at {chrom}:{start}. Fetch it again.") from None
 
     def values(self, chrom: str, start: int, end: int) -> np.ndarray:
         """One value a base."""
@@ -107,9 +105,7 @@ class BigWigTrack(Track):
         cuts = np.unique(np.concatenate([start, end, np.array(reads, np.int64).ravel()]))
         pieces = np.zeros(len(cuts))
         for (first, stop), (low, high) in zip(reads, np.searchsorted(cuts, reads), strict=True):
-            pieces[low + 1 : high + 1] = _sum_between(
-                self._read(chrom, first, stop), cuts[low : high + 1] - first
-            )
+            pieces[low + 1 : high + 1] = _sum_between(self._read(chrom, first, stop), cuts[low : high + 1] - first)
         integral = np.cumsum(pieces)
         return integral[np.searchsorted(cuts, end)] - integral[np.searchsorted(cuts, start)]
 

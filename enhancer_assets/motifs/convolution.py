@@ -35,9 +35,7 @@ def _pool_window(_: Any, table: Any, word: Any, first: Any, stop: Any, top: Any,
     """
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        table, word, top, at = (
-            context.make_array(signature.args[i])(context, builder, given[i]) for i in (0, 1, 4, 5)
-        )
+        table, word, top, at = (context.make_array(signature.args[i])(context, builder, given[i]) for i in (0, 1, 4, 5))
         floats, integers = (ir.VectorType(kind, _BLOCK) for kind in (ir.FloatType(), ir.IntType(32)))
         number, load = given[2].type, builder.load
 
@@ -45,8 +43,7 @@ def _pool_window(_: Any, table: Any, word: Any, first: Any, stop: Any, top: Any,
             return builder.gep(builder.bitcast(array.data, kind.as_pointer()), [row], source_etype=kind)
 
         best, where = (
-            cgutils.alloca_once_value(builder, start)
-            for start in (floats([-np.inf] * _BLOCK), integers(None))
+            cgutils.alloca_once_value(builder, start) for start in (floats([-np.inf] * _BLOCK), integers(None))
         )
         with cgutils.for_range(builder, given[3], given[2]) as position:
             total = cgutils.alloca_once_value(builder, floats(None))
@@ -55,9 +52,7 @@ def _pool_window(_: Any, table: Any, word: Any, first: Any, stop: Any, top: Any,
                 found = builder.zext(load(builder.gep(word.data, [offset])), number)
                 row = builder.add(builder.mul(group.index, number(_WORDS)), found)
                 builder.store(builder.fadd(load(total), load(vector(table, floats, row), align=4)), total)
-            here = builder.insert_element(
-                integers(None), builder.trunc(position.index, integers.element), number(0)
-            )
+            here = builder.insert_element(integers(None), builder.trunc(position.index, integers.element), number(0))
             better = builder.fcmp_ordered(">", load(total), load(best))
             builder.store(builder.select(better, load(total), load(best)), best)
             builder.store(
@@ -86,10 +81,7 @@ def _scatter_block(words: np.ndarray, where: np.ndarray, upstream: np.ndarray, t
     for kernel in range(where.shape[0]):
         for sequence in range(where.shape[1]):
             for step in range(where.shape[2]):
-                gradient, position = (
-                    upstream[kernel, sequence, step],
-                    np.uint64(where[kernel, sequence, step]),
-                )
+                gradient, position = (upstream[kernel, sequence, step], np.uint64(where[kernel, sequence, step]))
                 if gradient != 0:
                     for group in range(table.shape[1]):
                         table[kernel, group, words[sequence, position + np.uint64(4 * group)]] += gradient
@@ -126,9 +118,7 @@ def kernel_gradient(codes: np.ndarray, where: np.ndarray, upstream: np.ndarray, 
 
     def gather_block(block: slice) -> None:
         table = np.zeros((len(gradient[block]), groups, _WORDS), np.float32)
-        by_kernel = (
-            np.ascontiguousarray(part[:, :, block]).transpose(2, 0, 1).copy() for part in (where, upstream)
-        )
+        by_kernel = (np.ascontiguousarray(part[:, :, block]).transpose(2, 0, 1).copy() for part in (where, upstream))
         _scatter_block(words, *by_kernel, table)
         gradient[block] = table @ _WORD_LETTERS
 

@@ -10,9 +10,7 @@ from enhancer_assets.stats import MIN_OBSERVATIONS, fisher_greater, q_values, to
 _GC_BIN = 0.05
 
 
-def gc_matched(
-    first: np.ndarray, second: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+def gc_matched(first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Equally many sequences of each set from every bin of GC content."""
     bins = [(gc_share(codes) / _GC_BIN + 1e-9).astype(int) for codes in (first, second)]
     rows: tuple[list[int], list[int]] = ([], [])

@@ -48,9 +48,7 @@ def match_known(found: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
 
     p_values = np.zeros((0, known.height))
     if found.height:
-        p_values = tomtom(*([matrix.T for matrix in matrices(table)] for table in (found, known)))[0].clip(
-            0, 1
-        )
+        p_values = tomtom(*([matrix.T for matrix in matrices(table)] for table in (found, known)))[0].clip(0, 1)
     adjusted = np.reshape([q_values(row) for row in p_values], p_values.shape)
     row, column = np.nonzero(adjusted < MAX_Q)
     matches = found.drop("matrix")[row].hstack(known.select("motif_id", "tf", "family")[column])

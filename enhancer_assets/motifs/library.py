@@ -17,12 +17,8 @@ def jaspar() -> pl.DataFrame:
     from pyjaspar import jaspardb
 
     found = jaspardb(release=JASPAR_RELEASE).fetch_motifs(collection="CORE", tax_group=["vertebrates"])
-    families = (
-        next(filter(None, [*motif.tf_family, *motif.tf_class, motif.name])).strip() for motif in found
-    )
-    table = motif_table(
-        (m.matrix_id, m.name, family, counts_of(m)) for m, family in zip(found, families, strict=True)
-    )
+    families = (next(filter(None, [*motif.tf_family, *motif.tf_class, motif.name])).strip() for motif in found)
+    table = motif_table((m.matrix_id, m.name, family, counts_of(m)) for m, family in zip(found, families, strict=True))
     return table.sort("motif_id")
 
 
@@ -61,9 +57,7 @@ def starting_kernels(count: int, width: int) -> np.ndarray:
     for strand in (shapes, shapes[:, ::-1, ::-1]):
         padded = np.pad(strand, ((0, 0), (width // 2, width // 2), (0, 0)))
         for shift in range(2 * (width // 2) + 1):
-            likeness = np.maximum(
-                likeness, flat @ padded[:, shift : shift + width].reshape(len(shapes), -1).T
-            )
+            likeness = np.maximum(likeness, flat @ padded[:, shift : shift + width].reshape(len(shapes), -1).T)
     # Greedy cover: each pick is the motif that most improves how well the rest are represented.
     likeness, covered, picks = likeness.round(6) ** 3, np.zeros(len(shapes)), []
     for _ in range(count):

@@ -47,9 +47,7 @@ def panels(
 
 
 def render(figure: "Figure", kind: str) -> bytes:
-    figure.savefig(
-        buffer := io.BytesIO(), format=kind, dpi=90, metadata={"Date": None} if kind == "svg" else None
-    )
+    figure.savefig(buffer := io.BytesIO(), format=kind, dpi=90, metadata={"Date": None} if kind == "svg" else None)
     return buffer.getvalue()
 
 
@@ -72,11 +70,7 @@ def bars(
     drawn = axes.barh(places, table[value], color=[GREY if name in grey else COLOURS[0] for name in names])
     if f"{value}_low" in table.columns:
         axes.hlines(
-            places,
-            table[f"{value}_low"].to_numpy(),
-            table[f"{value}_high"].to_numpy(),
-            color="black",
-            linewidth=1,
+            places, table[f"{value}_low"].to_numpy(), table[f"{value}_high"].to_numpy(), color="black", linewidth=1
         )
     else:
         axes.bar_label(drawn, fmt="%.3g", padding=2)
@@ -102,9 +96,7 @@ def boxes(axes: Any, table: pl.DataFrame, label: str, value: str, axis: str) -> 
     axes.set_xlabel(axis)
 
 
-def facets(
-    table: pl.DataFrame, *by: str, height: float = 2.6
-) -> tuple["Figure", list[tuple[Any, pl.DataFrame]]]:
+def facets(table: pl.DataFrame, *by: str, height: float = 2.6) -> tuple["Figure", list[tuple[Any, pl.DataFrame]]]:
     """A titled panel for each value of some columns, at most three across."""
     groups = table.partition_by(by, as_dict=True)
     columns = len(groups) if len(groups) <= 3 else 2 if len(groups) == 4 else 3
@@ -112,7 +104,5 @@ def facets(
     for spare in axes[len(groups) :]:
         spare.remove()
     for panel, key in zip(axes, groups, strict=False):
-        panel.set_title(
-            ", ".join(f"{words(name)}: {words(value)}" for name, value in zip(by, key, strict=True))
-        )
+        panel.set_title(", ".join(f"{words(name)}: {words(value)}" for name, value in zip(by, key, strict=True)))
     return figure, list(zip(axes, groups.values(), strict=False))

@@ -73,17 +73,13 @@ def _logos(table: pl.DataFrame) -> "Figure":
             ax=axes,
             color_scheme=dict(zip("ACGT", (COLOURS[2], COLOURS[0], COLOURS[1], COLOURS[5]), strict=True)),
         )
-        axes.set(
-            title=f"Kernel {row['kernel']}, effect {row['effect']:.2f}", xlabel="Position", ylabel="Bits"
-        )
+        axes.set(title=f"Kernel {row['kernel']}, effect {row['effect']:.2f}", xlabel="Position", ylabel="Bits")
     return figure
 
 
 def _co_opening(table: pl.DataFrame) -> "Figure":
     figure, (axes,) = panels(height=1.6)
-    named = table.with_columns(
-        group=pl.when("predicted").then(pl.lit("predicted")).otherwise(pl.lit("not predicted"))
-    )
+    named = table.with_columns(group=pl.when("predicted").then(pl.lit("predicted")).otherwise(pl.lit("not predicted")))
     bars(axes, named, "group", "share", "Share co-opening (dotted: chance)", ["not predicted"], line=0.05)
     return figure
 
@@ -140,9 +136,7 @@ def _recovery(table: pl.DataFrame) -> "Figure":
 
 def _seed_distance(table: pl.DataFrame) -> "Figure":
     figure, (axes,) = panels(height=1.6)
-    medians = table.select(
-        **{"high-scoring": "high_median_distance", "others": "other_median_distance"}
-    ).unpivot()
+    medians = table.select(**{"high-scoring": "high_median_distance", "others": "other_median_distance"}).unpivot()
     bars(
         axes,
         medians.with_columns(pl.col("value") / 1000),
@@ -187,13 +181,7 @@ def _expression(table: pl.DataFrame) -> "Figure":
 
 def _unique_genes(table: pl.DataFrame) -> "Figure":
     figure, (axes,) = panels(height=1.6)
-    bars(
-        axes,
-        table.group_by("snp_set", maintain_order=True).len(),
-        "snp_set",
-        "len",
-        "Genes unique to the set",
-    )
+    bars(axes, table.group_by("snp_set", maintain_order=True).len(), "snp_set", "len", "Genes unique to the set")
     return figure
 
 

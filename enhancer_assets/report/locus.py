@@ -30,22 +30,16 @@ def _arcs(axes: Any, ends: pl.DataFrame, colour: str, label: str, side: int) -> 
         )
 
 
-def _contacts(
-    axes: Any, tables: Mapping[str, pl.LazyFrame], chrom: str, low: int, high: int, focus: int
-) -> None:
+def _contacts(axes: Any, tables: Mapping[str, pl.LazyFrame], chrom: str, low: int, high: int, focus: int) -> None:
     """Loops above the line, and enhancer contacts below it; those nearest the best variant first."""
     middles = (
-        tables["enhancers"]
-        .filter(chrom=chrom)
-        .select("enhancer_id", middle=(pl.col("start") + pl.col("end")) // 2)
+        tables["enhancers"].filter(chrom=chrom).select("enhancer_id", middle=(pl.col("start") + pl.col("end")) // 2)
     )
     loops = (
         tables["contacts"]
         .filter(chrom1=chrom)
         .select(
-            "cell_line",
-            left=(pl.col("start1") + pl.col("end1")) // 2,
-            right=(pl.col("start2") + pl.col("end2")) // 2,
+            "cell_line", left=(pl.col("start1") + pl.col("end1")) // 2, right=(pl.col("start2") + pl.col("end2")) // 2
         )
     )
     contacts = (
@@ -106,16 +100,12 @@ def locus_figure(signal: pl.DataFrame, tables: Mapping[str, pl.LazyFrame]) -> tu
     )
     tracks, has_contacts = signal.partition_by("track", as_dict=True), "contact_network" in tables
     ratios = [2, *[1] * len(tracks), *[2] * has_contacts, *[1.4] * ("genes" in tables)]
-    figure, rows = panels(
-        1, len(ratios), 9, 0.42 * sum(ratios) / len(ratios) + 0.1, sharex=True, height_ratios=ratios
-    )
+    figure, rows = panels(1, len(ratios), 9, 0.42 * sum(ratios) / len(ratios) + 0.1, sharex=True, height_ratios=ratios)
 
     rows[0].scatter(proxies["pos"] / _MB, proxies["r2"], s=12, color=GREY)
     rows[0].scatter(hit / _MB, 1, marker="D", color="black", label="hit")
     for row in best:
-        rows[0].scatter(
-            row["pos"] / _MB, row["r2"], marker="*", s=110, color=COLOURS[5], label="best variant"
-        )
+        rows[0].scatter(row["pos"] / _MB, row["r2"], marker="*", s=110, color=COLOURS[5], label="best variant")
     rows[0].set(ylabel="r²", ylim=(0, 1.15), xlim=(low / _MB, high / _MB))
     rows[0].legend(loc="upper left", bbox_to_anchor=(1, 1))
     for axes, ((name,), track) in zip(rows[1:], tracks.items(), strict=False):
@@ -135,6 +125,4 @@ def locus_figure(signal: pl.DataFrame, tables: Mapping[str, pl.LazyFrame]) -> tu
         axes.yaxis.label.set(rotation=0, ha="right", va="center")
     rows[-1].set_xlabel(f"{chrom}, Mb")
     rows[-1].ticklabel_format(axis="x", useOffset=False)
-    return f"{seed} in {tissue}" + "".join(
-        f": {row['snp']} and {row['gene']} rank first" for row in best
-    ), figure
+    return f"{seed} in {tissue}" + "".join(f": {row['snp']} and {row['gene']} rank first" for row in best), figure

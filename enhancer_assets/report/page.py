@@ -90,9 +90,7 @@ def _figures(results: Results) -> Iterator[tuple[str, str, str, bytes]]:
                 table = table.sort("cell_line", "split", pl.col("scheme") != "matched", maintain_order=True)
             for (owner,), part in table.partition_by(table.columns[0], as_dict=True).items():
                 if figure := figures.draw(name, part, simulated):
-                    section = (
-                        "Contacts" if table.columns[0] == "cell_line" else "Tissue enhancers and SNP sets"
-                    )
+                    section = "Contacts" if table.columns[0] == "cell_line" else "Tissue enhancers and SNP sets"
                     yield f"{section}: {owner}", f"{name}.{owner}", title, figures.render(figure, "svg")
     if "locus_signal" in results.tables:
         for (tissue, seed), signal in (
@@ -121,11 +119,7 @@ def _table(title: str, rows: pl.DataFrame) -> dict[str, Any]:
 
 def _trust(tables: Mapping[str, pl.LazyFrame]) -> Iterator[dict[str, Any]]:
     for name, title, keys in (
-        (
-            "contact_accuracy",
-            "1v1 pairs against negatives, with chromosomes held out",
-            ["cell_line", "scheme"],
-        ),
+        ("contact_accuracy", "1v1 pairs against negatives, with chromosomes held out", ["cell_line", "scheme"]),
         ("validation_accuracy", "mvm candidates against independent loops", ["cell_line"]),
         ("tissue_accuracy", "Tissue enhancers, with chromosomes held out", ["tissue", "against"]),
     ):

@@ -21,17 +21,14 @@ def _bed_score(share: pl.Expr) -> pl.Expr:
 
 def _bed(table: pl.DataFrame, name: pl.Expr, share: pl.Expr) -> bytes:
     return as_tsv(
-        table.sort(INTERVAL, maintain_order=True).select(*INTERVAL, name=name, score=_bed_score(share)),
-        header=False,
+        table.sort(INTERVAL, maintain_order=True).select(*INTERVAL, name=name, score=_bed_score(share)), header=False
     ).encode()
 
 
 def contact_tracks(pairs: pl.DataFrame, enhancers: pl.DataFrame, cell_line: str) -> dict[str, bytes]:
     """Predicted contacts as BEDPE and as UCSC interact."""
     for end in "12":
-        places = enhancers.select(
-            pl.col(INTERVAL).name.suffix(end), pl.col("enhancer_id").alias(f"enhancer{end}")
-        )
+        places = enhancers.select(pl.col(INTERVAL).name.suffix(end), pl.col("enhancer_id").alias(f"enhancer{end}"))
         pairs = pairs.join(places, on=f"enhancer{end}", maintain_order="left")
     one, other = ([f"{name}{end}" for name in INTERVAL] for end in "12")
     bedpe = pairs.select(*one, *other, name=_DOT, score=pl.col("probability").round(4))
@@ -55,9 +52,7 @@ def contact_tracks(pairs: pl.DataFrame, enhancers: pl.DataFrame, cell_line: str)
 def hub_track(hubs: pl.DataFrame, enhancers: pl.DataFrame, cell_line: str) -> dict[str, bytes]:
     placed = hubs.join(enhancers, on="enhancer_id", maintain_order="left")
     return {
-        f"exports/{cell_line}.hubs.bed": _bed(
-            placed, pl.col("enhancer_id"), pl.col("degree") / pl.col("degree").max()
-        )
+        f"exports/{cell_line}.hubs.bed": _bed(placed, pl.col("enhancer_id"), pl.col("degree") / pl.col("degree").max())
     }
 
 
@@ -72,9 +67,7 @@ def snp_tracks(snps: pl.DataFrame, tissue: str, name: str) -> dict[str, bytes]:
     }
 
 
-def scan_tracks(
-    scan: pl.DataFrame, enhancers: pl.DataFrame, sizes: dict[str, int], tissue: str
-) -> dict[str, bytes]:
+def scan_tracks(scan: pl.DataFrame, enhancers: pl.DataFrame, sizes: dict[str, int], tissue: str) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as folder:
         write_bigwig(path := Path(folder, "scores.bigWig"), sizes, scan.rename({"score": "value"}))
         return {

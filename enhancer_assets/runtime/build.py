@@ -50,13 +50,9 @@ def _alone_in(folder: ResultsFolder, say: Say) -> Iterator[None]:
 
 def _watch_inputs(project: Project, builder: Builder) -> None:
     inputs, findings = builder.inputs, Findings()
-    files = [
-        file for source in project.study.sources for file in (source, *inputs.companions(source).values())
-    ]
+    files = [file for source in project.study.sources for file in (source, *inputs.companions(source).values())]
     for source in project.study.contacts.experiments:
-        files += (
-            findings.attempt(partial(inputs.listed, source)) or []
-        )  # any fault is reported with the others
+        files += findings.attempt(partial(inputs.listed, source)) or []  # any fault is reported with the others
     builder.folder.describe(watched=[file.location for file in files if not is_url(file.location)])
     builder.folder.describe(local_state=local_state(project))
 
@@ -84,9 +80,7 @@ def _tidy(builder: Builder) -> None:
                     path.unlink()
 
 
-def build(
-    project: Project, tasks: list[Task], say: Say, refresh: bool = False, report: bool = True
-) -> list[Task]:
+def build(project: Project, tasks: list[Task], say: Say, refresh: bool = False, report: bool = True) -> list[Task]:
     """Builds whichever of the tasks are stale, then the report. Returns those that were built."""
     builder = project.builder(refresh)
     folder, graph = builder.folder, builder.graph
@@ -120,9 +114,7 @@ def build(
         catalog.publish(folder)
         checksums = {reading.summary["source"]: reading.summary["sha256"] for reading in findings.readings}
         earlier = {} if whole_study else folder.manifest().get("inputs", {})
-        folder.describe(
-            complete=whole_study or was_complete, settings=builder.settings(), inputs=earlier | checksums
-        )
+        folder.describe(complete=whole_study or was_complete, settings=builder.settings(), inputs=earlier | checksums)
         if whole_study:
             _tidy(builder)
         folder.checksums.save()

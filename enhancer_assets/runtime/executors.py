@@ -18,16 +18,10 @@ def _celery_settings(broker: str) -> dict[str, Any]:
     try:
         import dagster_celery  # noqa: F401
     except ImportError:
-        raise InputError(
-            'execution.broker needs the `celery` extra: pip install ".[celery]" in the clone.'
-        ) from None
+        raise InputError('execution.broker needs the `celery` extra: pip install ".[celery]" in the clone.') from None
     # A step can outlast any timeout, and must not be handed out twice.
     source = {"worker_prefetch_multiplier": 1, "task_acks_late": False, "task_default_queue": _QUEUE}
-    return {
-        "broker": broker,
-        "backend": broker if broker.startswith("redis") else "rpc://",
-        "config_source": source,
-    }
+    return {"broker": broker, "backend": broker if broker.startswith("redis") else "rpc://", "config_source": source}
 
 
 def _celery_app(broker: str) -> Any:
@@ -54,21 +48,16 @@ def asset_job(project: Project) -> dg.JobDefinition:
     return asset_definitions(project).resolve_implicit_global_asset_job_def()
 
 
-def rebuild_asset_job(study: str, results: str) -> dg.JobDefinition:
-    return asset_job(Project.open(Path(study), Path(results)))
+def selection_job(study: str, results: str, names: list[str]) -> dg.JobDefinition:
+    """What a Celery worker calls to find the steps that it is sent."""
+    job = dg.define_asset_job("build", names)
+    return asset_definitions(Project.open(Path(study), Path(results)), jobs=[job]).resolve_job_def(job.name)
 
 
-def execute_on_celery(
-    project: Project, partition_key: str | None, tags: dict[str, str], options: dict[str, Any]
-) -> Any:
-    job = dg.build_reconstructable_job(
-        __name__,
-        rebuild_asset_job.__name__,
-        reconstructable_kwargs={"study": str(project.study_path), "results": str(project.root)},
-    )
-    return dg.execute_job(
-        job, tags=tags | ({"dagster/partition": str(partition_key)} if partition_key else {}), **options
-    )
+def execute_on_celery(project: Project, names: list[str], key: str | None, tags: dict[str, str], **options: Any) -> Any:
+    where = {"study": str(project.study_path), "results": str(project.root), "names": names}
+    job = dg.build_reconstructable_job(__name__, selection_job.__name__, reconstructable_kwargs=where)
+    return dg.execute_job(job, tags=tags | ({"dagster/partition": str(key)} if key else {}), **options)
 
 
 def count_celery_workers(broker: str) -> int:
@@ -78,13 +67,9 @@ def count_celery_workers(broker: str) -> int:
     try:
         count = len(app.control.ping(timeout=1.5))
     except OperationalError as error:
-        raise InputError(
-            f"execution.broker cannot be reached ({error}). Start it, or remove the key."
-        ) from None
+        raise InputError(f"execution.broker cannot be reached ({error}). Start it, or remove the key.") from None
     if not count:
-        raise InputError(
-            "No Celery worker answers at execution.broker. Start some with `enhancer-assets worker`."
-        )
+        raise InputError("No Celery worker answers at execution.broker. Start some with `enhancer-assets worker`.")
     return count
 
 
@@ -95,14 +80,7 @@ def serve_as_worker(project: Project) -> None:
     from dagster_celery.tasks import create_task
 
     create_task(app)
-    name = f"{os.getpid()}@%h"
-    app.worker_main(
-        [
-            "worker",
-            "--pool=prefork",
-            "--concurrency=1",
-            f"--hostname={name}",
-            f"--queues={_QUEUE}",
-            "--loglevel=WARNING",
-        ]
-    )
+    os.environ.update(project.environment)  # the UI's runs find their study by it
+    # A process would go on using the study file as it first read it, so each step gets a new one.
+    one_by_one = ["--pool=prefork", "--concurrency=1", "--max-tasks-per-child=1"]
+    app.worker_main(["worker", *one_by_one, f"--hostname={os.getpid()}@%h", f"--queues={_QUEUE}", "--loglevel=WARNING"])

@@ -16,15 +16,11 @@ SENSOR_SECONDS = 30
 def _job(
     project: Project, name: str, description: str, by: tuple[str, ...] = (), comparison: bool = False
 ) -> dg.JobDefinition:
-    @dg.op(
-        name=f"build_{name}",
-        description="Starts a run for each stale result; they are listed under Runs.",
-        out={},
-    )
+    @dg.op(name=f"build_{name}", description="Starts a run for each stale result; they are listed under Runs.", out={})
     def build_stale(context: dg.OpExecutionContext) -> None:
         try:
             current = project.reopened()
-            tasks = current.graph.select((), comparison, **{key: context.partition_key for key in by})
+            tasks = current.graph.select((), comparison, **({by[0]: context.partition_key} if by else {}))
             built = build(current, tasks, context.log.info, refresh=name == REFRESH)
         except InputError as error:
             raise dg.Failure(str(error)) from None
@@ -43,22 +39,14 @@ def _job(
 
 
 def _sensor(project: Project, job: dg.JobDefinition) -> dg.SensorDefinition:
-    @dg.sensor(
-        job=job, minimum_interval_seconds=SENSOR_SECONDS, default_status=dg.DefaultSensorStatus.RUNNING
-    )
+    @dg.sensor(job=job, minimum_interval_seconds=SENSOR_SECONDS, default_status=dg.DefaultSensorStatus.RUNNING)
     def local_inputs_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Refreshes the study when its file, or a local input, has changed since it was last built."""
-        state, built_from, seen = (
-            local_state(project),
-            project.folder.manifest().get("local_state"),
-            context.cursor,
-        )
+        state, built_from, seen = (local_state(project), project.folder.manifest().get("local_state"), context.cursor)
         context.update_cursor(state)
         if built_from is None:
             return dg.SkipReason("The study has not been built yet.")
-        return (
-            dg.SkipReason("No local input has changed.") if state in (built_from, seen) else dg.RunRequest()
-        )
+        return dg.SkipReason("No local input has changed.") if state in (built_from, seen) else dg.RunRequest()
 
     return local_inputs_changed
 

@@ -38,11 +38,12 @@ class Project:
     @classmethod
     def from_environment(cls) -> Self:
         return cls.open(
-            *(
-                Path(given) if (given := os.environ.get(name)) else None
-                for name in (STUDY_VARIABLE, RESULTS_VARIABLE)
-            )
+            *(Path(given) if (given := os.environ.get(name)) else None for name in (STUDY_VARIABLE, RESULTS_VARIABLE))
         )
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {STUDY_VARIABLE: str(self.study_path), RESULTS_VARIABLE: str(self.root)}
 
     @property
     def folder(self) -> ResultsFolder:

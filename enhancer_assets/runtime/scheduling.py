@@ -48,18 +48,14 @@ class Scheduler:
 
         study = self._project.study
         size = (
-            executors.count_celery_workers(broker)
-            if (broker := study.execution.broker)
-            else cores.workers_for(study)
+            executors.count_celery_workers(broker) if (broker := study.execution.broker) else cores.workers_for(study)
         )
         instance = self._resources.enter_context(open_instance(self._project, cores.workers_for(study)))
         close_unfinished_runs(instance)
         self._resources.callback(close_unfinished_runs, instance)
         self._builder.folder.abandoned()  # by an earlier build
         pool = self._resources.enter_context(workers.worker_pool(self._project, size))
-        return lambda run: pool.submit(
-            workers.materialize, [task.step.name for task in run], run[0].values
-        ), size
+        return lambda run: pool.submit(workers.materialize, [task.step.name for task in run], run[0].values), size
 
     def run(self, tasks: list[Task]) -> None:
         upstream = {task: set(self._builder.graph.upstream(task)) for task in tasks}

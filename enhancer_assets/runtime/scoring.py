@@ -48,9 +48,7 @@ def score_pairs(
 ) -> pl.DataFrame:
     graph, builder = project.graph, project.builder()
     tasks = graph.select(["contact_model"], cell_line=model_from)
-    tasks += graph.select(
-        ["enhancer_signal" if "enhancer_signal" in graph.steps else "enhancers"], cell_line=cell_line
-    )
+    tasks += graph.select(["enhancer_signal" if "enhancer_signal" in graph.steps else "enhancers"], cell_line=cell_line)
     parsed = _read(builder, path, "pairs_to_score", assembly)
     build(project, [task for task in graph.tasks if task in tasks], say, report=False)
 
@@ -66,9 +64,7 @@ def score_pairs(
     files = project.study.cell_lines[cell_line].tracks if "tracks" in reads else {}
     tracks = {name: [inputs.load(source) for source in sources] for name, sources in files.items()}
     own_signal = builder.folder.load(f"enhancer_signal/{cell_line}") if tracks else None
-    probability = score_own_pairs(
-        model, scorable, inputs.fasta if "sequence" in reads else None, tracks, own_signal
-    )
+    probability = score_own_pairs(model, scorable, inputs.fasta if "sequence" in reads else None, tracks, own_signal)
     return _in_input_order(parsed, scorable.with_columns(probability=probability), ANCHORS)
 
 
@@ -84,9 +80,7 @@ def score_regions(project: Project, path: Path, tissue: str, assembly: str | Non
                 table.drop_nulls("pos").with_columns(allele1="ref", allele2="ref"), inputs.fasta, str(path)
             )
         panels = [inputs.load(source) for source in project.study.gwas.ld]
-        table = around(
-            seeds.locate(table.with_columns(source=pl.lit(str(path))), panels, inputs.genome), WIDTH
-        )
+        table = around(seeds.locate(table.with_columns(source=pl.lit(str(path))), panels, inputs.genome), WIDTH)
         columns = ["snp", "chrom", "pos"]
     note = (
         pl.when(pl.col("chrom").is_null())

@@ -57,14 +57,10 @@ def screen(builder: Builder, stale_tasks: list[Task], findings: Findings) -> Non
     def preview(task: Task) -> Any:
         if task not in previews:
             previews[task] = (
-                Call(builder, task, preview).result()
-                if task in stale_tasks
-                else builder.folder.load(str(task))
+                Call(builder, task, preview).result() if task in stale_tasks else builder.folder.load(str(task))
             )
         return previews[task]
 
     for task in stale_tasks:
-        if task.step.screen and (
-            note := findings.attempt(partial(Call(builder, task, preview), task.step.screen))
-        ):
+        if task.step.screen and (note := findings.attempt(partial(Call(builder, task, preview), task.step.screen))):
             findings.notes[str(task)] = note

@@ -54,19 +54,14 @@ def check(project: Project) -> tuple[list[str], Findings]:
     lines = ["Files"]
     for reading in findings.readings[:_FILES_SHOWN]:
         about = reading.summary
-        counts = (
-            []
-            if about["kept"] is None
-            else [f"{about['kept']:,} rows kept", f"{about['rejected']:,} rejected"]
-        )
+        counts = [] if about["kept"] is None else [f"{about['kept']:,} rows kept", f"{about['rejected']:,} rejected"]
         lines.append(
             f"  {about['source']}: {', '.join([about['format'], *counts])}"
             + f"; set aside: {about['set_aside']}" * bool(about["set_aside"])
         )
         reasons = reading.rejected.group_by("reason", maintain_order=True).agg(pl.len(), pl.col("line").min())
         lines += [
-            f"    {count:,} rejected, first on line {line}: {reason}"
-            for reason, count, line in reasons.iter_rows()
+            f"    {count:,} rejected, first on line {line}: {reason}" for reason, count, line in reasons.iter_rows()
         ]
     if (more := len(findings.readings) - _FILES_SHOWN) > 0:
         lines.append(f"  and {more:,} more, which `input_files` will list")
@@ -75,8 +70,6 @@ def check(project: Project) -> tuple[list[str], Findings]:
             pl.DataFrame([reading.summary for reading in findings.readings], infer_schema_length=None)
         )
         lines += [] if passed else [f"WARNING: {said}"]
-    notes = dict.fromkeys(
-        f"  {task.partition('/')[2] or task}: {note}" for task, note in findings.notes.items()
-    )
+    notes = dict.fromkeys(f"  {task.partition('/')[2] or task}: {note}" for task, note in findings.notes.items())
     running = ", ".join(name for name, step in graph.steps.items() if not step.on_request)
     return [*lines, "", "Analyses", *sorted(notes), f"Will run: {running}.", *_left_out(graph)], findings

@@ -8,13 +8,12 @@ from typing import NoReturn
 from enhancer_assets.runtime import cores
 from enhancer_assets.runtime.instance import open_instance
 from enhancer_assets.runtime.jobs import definitions
-from enhancer_assets.runtime.project import RESULTS_VARIABLE, STUDY_VARIABLE, Project
+from enhancer_assets.runtime.project import Project
 
 
 def serve(project: Project, host: str, port: int) -> NoReturn:
     definitions(project)  # a fault in the study is better reported here than in the browser
     open_instance(project, cores.workers_for(project.study)).dispose()
-    where = {STUDY_VARIABLE: str(project.study_path), RESULTS_VARIABLE: str(project.root)}
     # A shell ignores SIGINT in background jobs, and Dagster needs it to stop its own children.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.chdir(project.folder.dagster_home)
@@ -30,4 +29,4 @@ def serve(project: Project, host: str, port: int) -> NoReturn:
         "--port",
         str(port),
     ]
-    os.execve(sys.executable, command, os.environ | cores.thread_limits(project.study) | where)
+    os.execve(sys.executable, command, os.environ | cores.thread_limits(project.study) | project.environment)

@@ -67,16 +67,13 @@ def materialize(names: list[str], values: tuple[str, ...]) -> str | None:
     job, instance = _session()
     key = partition_key(Task(STEPS[names[0]], values))
     quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-    options: dict[str, Any] = {
-        "instance": instance,
-        "asset_selection": [dg.AssetKey(name) for name in names],
-        "run_config": quiet,
-        "raise_on_error": False,
-    }
+    options: dict[str, Any] = {"instance": instance, "run_config": quiet, "raise_on_error": False}
+    tags = {MANAGED_TAG: "true"}
     if _project.study.execution.broker:
-        result: Any = executors.execute_on_celery(_project, key, {MANAGED_TAG: "true"}, options)
+        result = executors.execute_on_celery(_project, names, key, tags, **options)
     else:
-        result = job.execute_in_process(partition_key=key, tags={MANAGED_TAG: "true"}, **options)
+        selection = list(map(dg.AssetKey, names))
+        result = job.execute_in_process(partition_key=key, tags=tags, asset_selection=selection, **options)
     if result.success:
         return None
     failures = [

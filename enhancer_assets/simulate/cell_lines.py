@@ -51,15 +51,11 @@ def _true_contacts(
     return first[looped], second[looped], real[looped]
 
 
-def _write_validation(
-    world: World, name: str, first: np.ndarray, second: np.ndarray, rng: np.random.Generator
-) -> str:
+def _write_validation(world: World, name: str, first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> str:
     """Narrow loops over some real pairs; for some, both enhancers also loop to one promoter."""
     seen, shared = rng.random(len(first)) < 0.3, rng.random(len(first)) < 0.1 * world.planted
     narrow = spans(world.enhancers, 150)
-    promoters = nearest(
-        world.enhancers[first[shared]].select("chrom", at="middle"), world.genes, "at", "middle"
-    )
+    promoters = nearest(world.enhancers[first[shared]].select("chrom", at="middle"), world.genes, "at", "middle")
     loops = [_loops(narrow[first[seen]], narrow[second[seen]])]
     loops += [_loops(narrow[end[shared]], spans(promoters, 500)) for end in (first, second)]
     return world.write(f"{name}.chia_pet.bedpe", pl.concat(loops))
@@ -93,16 +89,11 @@ def simulate_cell_line(world: World, number: int, regulatory: pl.DataFrame | Non
     loops.append(_loops(anchors[site[stray]], spans(nearest(aimed, world.genes, "at", "middle"), 1500)))
     if regulatory is not None:
         loops.append(
-            _loops(
-                anchors[site[regulatory["enhancer"].to_numpy()]],
-                spans(world.genes[regulatory["target"]], 1500),
-            )
+            _loops(anchors[site[regulatory["enhancer"].to_numpy()]], spans(world.genes[regulatory["target"]], 1500))
         )
 
     ids = enhancers["enhancer_id"]
-    world.truth(
-        f"{name}.contacts", pl.DataFrame({"enhancer1": ids[first[real]], "enhancer2": ids[second[real]]})
-    )
+    world.truth(f"{name}.contacts", pl.DataFrame({"enhancer1": ids[first[real]], "enhancer2": ids[second[real]]}))
     degree = np.bincount(np.concatenate([first[real], second[real]]), minlength=count)
     world.truth(
         f"{name}.hubs",

@@ -59,9 +59,7 @@ def _variants(world: World, loci: pl.DataFrame, rng: np.random.Generator) -> pl.
 def _write_genotypes(world: World, variants: pl.DataFrame, rng: np.random.Generator) -> str:
     frequency = rng.uniform(0.25, 0.5, (world.size.loci, 1, 1))
     haplotypes = (rng.random((world.size.loci, _SAMPLES, 2)) < frequency)[variants["locus"]]
-    dosages = (haplotypes ^ (rng.random(haplotypes.shape) < variants["error"].to_numpy()[:, None, None])).sum(
-        axis=2
-    )
+    dosages = (haplotypes ^ (rng.random(haplotypes.shape) < variants["error"].to_numpy()[:, None, None])).sum(axis=2)
     # PLINK's allele order is not reference then alternative.
     swapped = rng.random(variants.height) < 0.5
     dosages = np.where(swapped[:, None], 2 - dosages, dosages)
@@ -69,9 +67,7 @@ def _write_genotypes(world: World, variants: pl.DataFrame, rng: np.random.Genera
     alleles = {"ref": np.where(swapped, alt, ref), "alt": np.where(swapped, ref, alt)}
     sites = variants.select(**{"#CHROM": pl.col("chrom").str.strip_prefix("chr")}, POS="pos", ID="snp")
     world.write("panel.pvar", sites.with_columns(REF=alleles["ref"], ALT=alleles["alt"]), header=True)
-    world.write(
-        "panel.psam", pl.DataFrame({"#IID": [f"SIM{number}" for number in range(_SAMPLES)]}), header=True
-    )
+    world.write("panel.psam", pl.DataFrame({"#IID": [f"SIM{number}" for number in range(_SAMPLES)]}), header=True)
     with pgenlib.PgenWriter(bytes(world.folder / "panel.pgen"), _SAMPLES, variants.height, False) as writer:
         writer.append_biallelic_batch(dosages.astype(np.int8))
     return "panel.pgen"
@@ -106,9 +102,7 @@ def _write_expression(world: World, loci: pl.DataFrame, rng: np.random.Generator
     table = world.genes.select("gene_id").hstack(pl.DataFrame(np.exp(2 + 0.7 * level), names))
     files = {"table": world.write("expression.tsv", table, header=True)}
     starts = np.arange(0, world.size.chromosome_length - 20_000, 20_000)
-    bins = pl.concat(
-        pl.DataFrame({"chrom": chrom, "start": starts, "end": starts + 20_000}) for chrom in world.sizes
-    )
+    bins = pl.concat(pl.DataFrame({"chrom": chrom, "start": starts, "end": starts + 20_000}) for chrom in world.sizes)
     for at, name in enumerate(names):
         peaks = spans(sites, 200).with_columns(value=np.exp(1.5 + 0.7 * opening[:, at]))
         signal = pl.concat([peaks, bins.with_columns(value=rng.gamma(4, 0.025, bins.height))])
@@ -142,13 +136,9 @@ def simulate_gwas(world: World, loci: pl.DataFrame) -> dict[str, dict[str, str]]
         for chrom, pos, ref in variants.select("chrom", "pos", "ref").iter_rows()
     ]
     causal = (
-        variants.filter(number=0)
-        .join(variants.filter(number=1).select("locus", seed="snp"), on="locus")
-        .sort("locus")
+        variants.filter(number=0).join(variants.filter(number=1).select("locus", seed="snp"), on="locus").sort("locus")
     )
-    world.truth(
-        "causal", causal.select("seed", "snp", gene=world.genes["gene"][loci["target"][causal["locus"]]])
-    )
+    world.truth("causal", causal.select("seed", "snp", gene=world.genes["gene"][loci["target"][causal["locus"]]]))
     files = {
         "catalog": _write_catalog(world, variants, rng),
         "ld": _write_genotypes(world, variants, rng),

@@ -19,9 +19,7 @@ def simulate_heart(world: World, causal: np.ndarray) -> dict[str, str]:
     (world.folder / "vista.fa").write_text(
         "".join(
             f">Human|{chrom}:{start + 1}-{end} | element {number} | {_RESULTS[kind]}\nNNNN\n"
-            for number, ((chrom, start, end), kind) in enumerate(
-                zip(tested.iter_rows(), result, strict=True), 1
-            )
+            for number, ((chrom, start, end), kind) in enumerate(zip(tested.iter_rows(), result, strict=True), 1)
         )
     )
     active = rng.random(enhancers.height) < _ACTIVE_SHARE
@@ -51,11 +49,7 @@ def simulate_heart(world: World, causal: np.ndarray) -> dict[str, str]:
         ),
         "tracks.H3K4me1": write_peaks(world, "heart.H3K4me1.narrowPeak", places, mark(2.2, -0.5, -0.7), 1200),
         "tracks.P300": write_peaks(
-            world,
-            "heart.P300.narrowPeak",
-            pl.concat([places, strays]),
-            np.concatenate([bound, elsewhere]),
-            500,
+            world, "heart.P300.narrowPeak", pl.concat([places, strays]), np.concatenate([bound, elsewhere]), 500
         ),
         "compare_with.rival": world.write("heart.rival.bed", spans(open_sites, 300)),
     }

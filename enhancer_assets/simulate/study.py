@@ -21,11 +21,7 @@ def _toml(sections: Mapping[str, Mapping[str, object]]) -> str:
         [f"[{name}]"] * bool(name) + [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
         for name, keys in sections.items()
     )
-    return (
-        "# Simulated data: nothing here is a finding about biology.\n"
-        + "\n\n".join(map("\n".join, blocks))
-        + "\n"
-    )
+    return "# Simulated data: nothing here is a finding about biology.\n" + "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
 def simulate(folder: Path, size: Size, seed: int = 0, planted: bool = True, name: str = "simulated") -> Path:
@@ -40,10 +36,7 @@ def simulate(folder: Path, size: Size, seed: int = 0, planted: bool = True, name
     sections: dict[str, Mapping[str, object]] = {"": {"name": name, "simulated": True}, "genome": {}}
     if cell_lines:
         enhancers = world.write("enhancers.bed", world.enhancers.select("chrom", "start", "end"))
-        sections["contacts"] = {
-            "enhancers": enhancers,
-            "experiments": write_experiments(world, cell_lines),
-        }
+        sections["contacts"] = {"enhancers": enhancers, "experiments": write_experiments(world, cell_lines)}
         sections |= {f"cell_lines.{cell_line.name}": cell_line.files for cell_line in cell_lines}
     if loci is not None:
         choices = {

@@ -23,12 +23,7 @@ def write_peaks(world: World, name: str, places: pl.DataFrame, height: np.ndarra
 
 
 def write_profiles(
-    world: World,
-    name: str,
-    places: pl.DataFrame,
-    height: np.ndarray,
-    summit: np.ndarray,
-    rng: np.random.Generator,
+    world: World, name: str, places: pl.DataFrame, height: np.ndarray, summit: np.ndarray, rng: np.random.Generator
 ) -> str:
     """A bigWig with a noisy bump in the 2 kb around each place, its summit at an offset, on a low background."""
     offset = (np.arange(_BINS) - _BINS // 2) * _BIN

@@ -55,9 +55,7 @@ class World:
         def slots(numbers: np.ndarray) -> pl.DataFrame:
             chrom, slot = np.divmod(numbers, per_chromosome)
             middle = (slot + 1) * SLOT + rng.integers(4_000, 9_000, len(numbers))
-            return pl.DataFrame({"chrom": pl.Series(list(self.sizes))[chrom], "middle": middle}).sort(
-                "chrom", "middle"
-            )
+            return pl.DataFrame({"chrom": pl.Series(list(self.sizes))[chrom], "middle": middle}).sort("chrom", "middle")
 
         sites, genes, self.elements = map(slots, np.split(chosen, counts[:2]))
         site, place = expand_ranges(np.zeros_like(members), members)
@@ -89,9 +87,7 @@ class World:
         """What was planted. The study file never names these."""
         self.write(f"truth/{name}.tsv", table, header=True)
 
-    def plant(
-        self, tf: str, places: pl.DataFrame, offsets: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
+    def plant(self, tf: str, places: pl.DataFrame, offsets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Writes a site of the TF's JASPAR motif, on either strand, at an offset from each `middle`."""
         matrix = np.array(jaspar().filter(tf=tf)["matrix"][0].to_list()) ** 2
         bounds = np.cumsum(matrix / matrix.sum(axis=1, keepdims=True), axis=1)[:, :3]
@@ -108,9 +104,7 @@ class World:
                 for _, start, site in (edit for edit in self.edits if edit[0] == chrom):
                     codes[start : start + len(site)] = site
                 whole = length - length % _LINE
-                lines = np.pad(
-                    LETTERS[codes[:whole]].reshape(-1, _LINE), ((0, 0), (0, 1)), constant_values=ord("\n")
-                )
+                lines = np.pad(LETTERS[codes[:whole]].reshape(-1, _LINE), ((0, 0), (0, 1)), constant_values=ord("\n"))
                 file.write(f">{chrom} simulated\n".encode())
                 file.write(lines.data)
                 file.write(LETTERS[codes[whole:]].tobytes() + b"\n" * (whole < length))
@@ -118,9 +112,7 @@ class World:
 
     def write_genes(self) -> str:
         forward, tss = pl.col("strand") == "+", pl.col("middle") + 1
-        attributes = pl.format(
-            'gene_id "{}.1"; gene_type "protein_coding"; gene_name "{}";', "gene_id", "gene"
-        )
+        attributes = pl.format('gene_id "{}.1"; gene_type "protein_coding"; gene_name "{}";', "gene_id", "gene")
         columns: dict[str, pl.Expr | str] = {
             "source": pl.lit("simulated"),
             "feature": pl.lit("gene"),

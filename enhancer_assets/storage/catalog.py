@@ -35,20 +35,14 @@ def read_tables(folder: ResultsFolder, records: Mapping[str, Record]) -> dict[st
 def _add_views(connection: duckdb.DuckDBPyConnection, folder: ResultsFolder) -> None:
     intact = {task: record for task, record in folder.records() if folder.is_intact(record)}
     files = table_files(folder, intact)
-    for name, paths in (
-        {view: files[table] for view, table in _STAND_INS.items() if table in files} | files
-    ).items():
+    for name, paths in ({view: files[table] for view, table in _STAND_INS.items() if table in files} | files).items():
         literal = [glob.escape(path) for path in paths]
         connection.read_parquet(literal, union_by_name=True, hive_partitioning=False).create_view(name)
 
 
 def publish(folder: ResultsFolder) -> None:
     """Swaps in a new catalog, which a shell that has the old one open does not notice or hinder."""
-    with (
-        folder.lock(CATALOG),
-        replacing(folder.root / CATALOG) as temporary,
-        duckdb.connect(temporary) as connection,
-    ):
+    with folder.lock(CATALOG), replacing(folder.root / CATALOG) as temporary, duckdb.connect(temporary) as connection:
         _add_views(connection, folder)
 
 
@@ -57,17 +51,13 @@ def warnings_for(folder: ResultsFolder) -> list[str]:
     if not folder.manifest().get("complete"):
         warnings.append("The last run did not finish, so results may be missing or older than their inputs.")
     if behind := sorted({task.split("/")[0] for task in folder.current()[1]}):
-        warnings.append(
-            f"These are damaged or out of date until the next `enhancer-assets run`: {', '.join(behind)}."
-        )
+        warnings.append(f"These are damaged or out of date until the next `enhancer-assets run`: {', '.join(behind)}.")
     return warnings
 
 
 def connect(folder: ResultsFolder) -> duckdb.DuckDBPyConnection:
     if not folder.manifest():
-        raise InputError(
-            f"{folder.root} holds no results. Build them with `enhancer-assets run`, or give --results."
-        )
+        raise InputError(f"{folder.root} holds no results. Build them with `enhancer-assets run`, or give --results.")
     connection = duckdb.connect(
         config={"autoinstall_known_extensions": False, "temp_directory": str(folder.cache / "duckdb")}
     )

@@ -31,10 +31,7 @@ class Checksums:
 
     def of(self, path: Path) -> str:
         stat = path.stat()
-        stamp, known = (
-            [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino],
-            self._known.get(str(path)),
-        )
+        stamp, known = ([stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino], self._known.get(str(path)))
         if known and known[:-1] == stamp:
             return str(known[-1])
         settled = time.time_ns() - stat.st_ctime_ns > _SETTLED_NS

@@ -20,17 +20,7 @@ from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.storage.checksums import Checksums, digest, read_json
 
 FORMAT = 1
-_PACKAGES = (
-    "enhancer-assets",
-    "dagster",
-    "duckdb",
-    "keras",
-    "numpy",
-    "polars",
-    "scikit-learn",
-    "scipy",
-    "tensorflow",
-)
+_PACKAGES = ("enhancer-assets", "dagster", "duckdb", "keras", "numpy", "polars", "scikit-learn", "scipy", "tensorflow")
 
 
 @dataclass(frozen=True)
@@ -145,16 +135,15 @@ class ResultsFolder:
             and (taken := [name for name in used if (self.root / name).exists()])
         ):
             raise InputError(
-                f"{self.root} already has a {taken[0]} that is not a study's result. Choose another folder with --results."
+                f"{self.root} already has a {taken[0]} that is not a study's result. "
+                "Choose another folder with --results."
             )
 
     def describe(self, **facts: Any) -> None:
         """Adds facts, and today's package versions, to the manifest."""
         with self.lock("manifest"):
             packages = {name: metadata.version(name) for name in _PACKAGES}
-            write_atomically(
-                self._manifest, json.dumps(self.manifest() | facts | {"packages": packages}, indent=1)
-            )
+            write_atomically(self._manifest, json.dumps(self.manifest() | facts | {"packages": packages}, indent=1))
 
     def _record_path(self, task: str) -> Path:
         return self.root / "records" / f"{task}.json"

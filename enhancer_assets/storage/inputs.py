@@ -80,9 +80,7 @@ class Inputs:
         with naming(source):
             checksum = self._folder.checksums.of(self.path(source))
             if source.sha256 and source.sha256.lower() != checksum:
-                raise InputError(
-                    f"its sha256 is {checksum}, not the one that the study gives. Fetch it again."
-                )
+                raise InputError(f"its sha256 is {checksum}, not the one that the study gives. Fetch it again.")
         return checksum
 
     def companions(self, source: Source) -> dict[str, Source]:
@@ -92,14 +90,11 @@ class Inputs:
             for ending in () if is_url(source.location) else (".csi", ".tbi"):
                 if Path(source.location + ending).exists():
                     paths["index"] = source.path + ending
-        return {
-            role: source if path == source.path else source.companion(path) for role, path in paths.items()
-        }
+        return {role: source if path == source.path else source.companion(path) for role, path in paths.items()}
 
     def _chain_source(self, assembly: str) -> Source | None:
         return next(
-            (files[0] for name, files in self.study.genome.chains.items() if assembly_name(name) == assembly),
-            None,
+            (files[0] for name, files in self.study.genome.chains.items() if assembly_name(name) == assembly), None
         )
 
     def _chain(self, assembly: str) -> Chain | None:
@@ -109,9 +104,7 @@ class Inputs:
 
     def _read_chain(self, source: Source) -> Chain:
         with naming(source):
-            for _ in text.blocks(
-                self.path(source)
-            ):  # the library would read a truncated file as a shorter one
+            for _ in text.blocks(self.path(source)):  # the library would read a truncated file as a shorter one
                 pass
             try:
                 return Chain(self.path(source))
@@ -120,9 +113,7 @@ class Inputs:
 
     def _indexed(self, source: Source) -> tuple[Path, Path]:
         with naming(source), self._folder.lock(stem := self.checksum(source)):
-            if source.assembly and assembly_name(source.assembly) != assembly_name(
-                self.study.genome.assembly
-            ):
+            if source.assembly and assembly_name(source.assembly) != assembly_name(self.study.genome.assembly):
                 raise InputError("a FASTA cannot be lifted. Give one on the study's assembly.")
             return index_fasta(self.path(source), self._cache / stem)
 
@@ -207,9 +198,7 @@ class Inputs:
             with replacing(part) as temporary:
                 table.write_parquet(temporary, compression="lz4")
         checksums = [self._folder.checksums.of(part) for part in parts]
-        write_atomically(
-            about, json.dumps({"format": parsed.format, "counted": parsed.counted, "parts": checksums})
-        )
+        write_atomically(about, json.dumps({"format": parsed.format, "counted": parsed.counted, "parts": checksums}))
         return parsed
 
     def reading(self, source: Source) -> Reading:
@@ -262,9 +251,7 @@ class Inputs:
 
     def _bigwig(self, source: Source) -> BigWigTrack:
         if not self.is_bigwig(source):
-            raise FileError(
-                f"{source.label}: the manifest's `signal` column needs a bigWig on the study's assembly."
-            )
+            raise FileError(f"{source.label}: the manifest's `signal` column needs a bigWig on the study's assembly.")
         return BigWigTrack(self.path(source))
 
     def is_bigwig(self, source: Source) -> bool:

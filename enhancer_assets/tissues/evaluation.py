@@ -18,9 +18,7 @@ AGAINST = ("random", "negative", "other_tissue")
 PROMOTER_SHARES = (0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 
-def held_out(
-    measured: pl.DataFrame, scales: pl.DataFrame, recipes: Sequence[Recipe], seed: int
-) -> pl.DataFrame:
+def held_out(measured: pl.DataFrame, scales: pl.DataFrame, recipes: Sequence[Recipe], seed: int) -> pl.DataFrame:
     """Each tested region's score from a model that was tuned and trained on the other folds."""
     parts, folded = [], measured.filter(pl.col("fold") != NO_FOLD)
     for fold in folded["fold"].unique().sort():
@@ -67,9 +65,7 @@ def accuracy(heldout: pl.DataFrame) -> pl.DataFrame:
 
 def verdict(accuracy: pl.DataFrame, model: str) -> tuple[bool, str]:
     """Whether the model is clearly above chance and not clearly below the untrained control."""
-    own, control = (
-        accuracy.filter(model=name, against="random").row(0, named=True) for name in (model, CONTROL.model)
-    )
+    own, control = (accuracy.filter(model=name, against="random").row(0, named=True) for name in (model, CONTROL.model))
     sound = own["auroc_low"] > 0.5 and own["gain_high"] >= 0
     return sound, (
         f"{model} held-out AUROC against random regions {own['auroc']:.2f} ({own['auroc_low']:.2f}-"
@@ -84,9 +80,7 @@ def roc(heldout: pl.DataFrame) -> pl.DataFrame:
     for (model,), scores in heldout.group_by("model", maintain_order=True):
         contest = _contest(scores, "random")
         false, true, _ = roc_curve(regions.labels(contest), contest["score"])
-        curves.append(
-            pl.DataFrame({"model": model, "false_positive_rate": false, "true_positive_rate": true})
-        )
+        curves.append(pl.DataFrame({"model": model, "false_positive_rate": false, "true_positive_rate": true}))
     return pl.concat(curves)
 
 
@@ -119,9 +113,9 @@ def promoter_sweep(measured: pl.DataFrame, scales: pl.DataFrame) -> pl.DataFrame
     positives, random = measured.filter(IS_POSITIVE), z_scores(measured.filter(status="random"), scales)
     half, rows = regions.inner_folds(positives, 2), []
     for share in PROMOTER_SHARES if total >= stats.MIN_OBSERVATIONS else ():
-        negatives = regions.paper_training_set(
-            measured, round(share * total), total - round(share * total)
-        ).filter(~IS_POSITIVE)
+        negatives = regions.paper_training_set(measured, round(share * total), total - round(share * total)).filter(
+            ~IS_POSITIVE
+        )
         found, rejected = [], []
         for k in (0, 1):
             training = pl.concat([positives.filter(half == 1 - k), negatives])
@@ -131,11 +125,7 @@ def promoter_sweep(measured: pl.DataFrame, scales: pl.DataFrame) -> pl.DataFrame
             found.extend(machine.predict(z_scores(positives.filter(half == k), scales)))
             rejected.extend(~machine.predict(random))
         rows.append(
-            {
-                "promoter_share": share,
-                "positive_accuracy": np.mean(found),
-                "negative_accuracy": np.mean(rejected),
-            }
+            {"promoter_share": share, "positive_accuracy": np.mean(found), "negative_accuracy": np.mean(rejected)}
         )
     return pl.DataFrame(rows)
 
@@ -146,9 +136,7 @@ def bound_negatives(
     """Of the tested elements that the reference track marks, the share that each model rejects."""
     bound = measured.filter(is_peak(reference, scales)).select("element")
     best = (
-        heldout.join(bound, on="element", how="semi")
-        .group_by("model", "status", "element")
-        .agg(pl.col("score").max())
+        heldout.join(bound, on="element", how="semi").group_by("model", "status", "element").agg(pl.col("score").max())
     )
     rows = []
     for model in sorted(set(heldout["model"]) - {CONTROL.model}):

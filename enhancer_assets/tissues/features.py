@@ -44,9 +44,7 @@ class Evidence:
                 means = mean_signal_at_scales(tracks[name], regions, widths)
                 columns |= {f"{prefix}{name}@{width}": means[:, at] for at, width in enumerate(widths)}
         if self.fasta:
-            parts = [
-                composition(self.fasta.codes(part)) for part in centred(regions, WIDTH).iter_slices(20_000)
-            ]
+            parts = [composition(self.fasta.codes(part)) for part in centred(regions, WIDTH).iter_slices(20_000)]
             shares = np.concatenate([np.zeros((0, 10)), *parts])
             columns |= {f"{SEQUENCE}{at}@{WIDTH}": share for at, share in enumerate(shares.T)}
         # Single precision drops the rounding that depends on which other regions were measured.

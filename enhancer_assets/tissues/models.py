@@ -32,9 +32,7 @@ class TissueModel:
         if recipe.model == "multiscale":
             settings = MultiscaleSettings(**recipe.settings)
             return cls(
-                recipe,
-                scales,
-                *multiscale.fit_multiscale(measured, feature_names(measured), settings, seed, calibrate),
+                recipe, scales, *multiscale.fit_multiscale(measured, feature_names(measured), settings, seed, calibrate)
             )
         return cls(recipe, scales, None, Calibration(1.0, 0.0))
 
@@ -53,19 +51,10 @@ class TissueModel:
         return z.sum(axis=1)
 
     def dump(self, assembly: str) -> ModelFile:
-        card = {
-            "assembly": assembly,
-            "scales": self.scales.to_dicts(),
-            "calibration": self.calibration.as_dict(),
-        }
+        card = {"assembly": assembly, "scales": self.scales.to_dicts(), "calibration": self.calibration.as_dict()}
         return ModelFile.of_estimator(self.fitted, self.recipe.model_dump() | card)
 
     @classmethod
     def load(cls, file: ModelFile) -> Self:
         recipe = Recipe(model=file.card["model"], inputs=(), settings=file.card["settings"])
-        return cls(
-            recipe,
-            pl.DataFrame(file.card["scales"]),
-            file.estimator(),
-            Calibration(**file.card["calibration"]),
-        )
+        return cls(recipe, pl.DataFrame(file.card["scales"]), file.estimator(), Calibration(**file.card["calibration"]))

@@ -20,17 +20,13 @@ _SMOOTHING = 0.01
 def _design(measured: pl.DataFrame, typical: dict[str, float]) -> np.ndarray:
     """Log signal relative to its typical size; the other tissues enter through their mean and maximum."""
     columns = {
-        name: measured[name].to_numpy()
-        if name.startswith(SEQUENCE)
-        else np.arcsinh(measured[name].to_numpy() / size)
+        name: measured[name].to_numpy() if name.startswith(SEQUENCE) else np.arcsinh(measured[name].to_numpy() / size)
         for name, size in typical.items()
     }
     design = [values for name, values in columns.items() if not name.startswith(OTHER)]
     for width in OTHER_SCALES:
         if others := [
-            values
-            for name, values in columns.items()
-            if name.startswith(OTHER) and name.endswith(f"@{width}")
+            values for name, values in columns.items() if name.startswith(OTHER) and name.endswith(f"@{width}")
         ]:
             design += [np.mean(others, axis=0), np.median(others, axis=0), np.max(others, axis=0)]
     return np.column_stack(design).astype(np.float32)
@@ -46,9 +42,7 @@ def _fit(design: np.ndarray, training: pl.DataFrame, trees: int, seed: int) -> d
     share = pl.col("status").replace_strict(_SHARES) / pl.len().over("status")
     # Scaled to the number of positive elements, which is how much evidence there really is.
     weight = (
-        training.select(share).to_series().to_numpy()
-        * 2
-        * training.filter(regions.IS_POSITIVE)["element"].n_unique()
+        training.select(share).to_series().to_numpy() * 2 * training.filter(regions.IS_POSITIVE)["element"].n_unique()
     )
     forest = ExtraTreesClassifier(trees, min_samples_leaf=10, random_state=seed).fit(design, label, weight)
     line = make_pipeline(StandardScaler(), LogisticRegression(C=0.3, max_iter=1000))

@@ -45,9 +45,7 @@ def recovery(
         training, nearby = measured.filter(~overlaps_any(measured, tested)), windows.filter(inside)
         rankings = {}
         for recipe in (*recipes, CONTROL):
-            score = TissueModel.fit(
-                recipe, training, scales, int(rng.integers(2**31)), calibrate=False
-            ).score(nearby)
+            score = TissueModel.fit(recipe, training, scales, int(rng.integers(2**31)), calibrate=False).score(nearby)
             rankings[recipe.model] = np.lexsort((rng.random(len(score)), -score))
         for rival, called in calls.items():
             own = np.flatnonzero(called[inside])

@@ -46,9 +46,7 @@ def elements_for(files: list[pl.DataFrame], tissue: str, label: str | None) -> p
     return elements.select("element", *INTERVAL, "status").sort(*INTERVAL, "element")
 
 
-def background(
-    genome: Genome, count: int, avoid: list[pl.DataFrame], rng: np.random.Generator
-) -> pl.DataFrame:
+def background(genome: Genome, count: int, avoid: list[pl.DataFrame], rng: np.random.Generator) -> pl.DataFrame:
     nowhere = pl.DataFrame(schema={"chrom": pl.String, "start": pl.Int64, "end": pl.Int64})
     return random_regions(
         genome.sizes, count, WIDTH, pl.concat([nowhere, *(table.select(INTERVAL) for table in avoid)]), rng
@@ -71,9 +69,7 @@ def study_regions(
     if genes is not None:
         starts = promoters(genes, WIDTH).unique(INTERVAL, maintain_order=True)
         starts = starts.filter(~overlaps_any(starts, elements), pl.col("start") >= 0)
-        sampled["promoter"] = starts[rng.permutation(starts.height)[: PAPER_RANDOM + PAPER_PROMOTERS]].select(
-            INTERVAL
-        )
+        sampled["promoter"] = starts[rng.permutation(starts.height)[: PAPER_RANDOM + PAPER_PROMOTERS]].select(INTERVAL)
     sampled["random"] = background(genome, TEST_RANDOM, [elements, *no_background, *sampled.values()], rng)
     drawn = (
         table.with_columns(element=coordinate_id(), status=pl.lit(status), draw=pl.int_range(pl.len()))
@@ -81,9 +77,7 @@ def study_regions(
     )
     whole = pl.concat([elements, *drawn], how="diagonal")
     # Folds go by whole elements, because their windows overlap.
-    whole = whole.with_columns(
-        fold=genomic_folds(whole, whole.select(IS_POSITIVE).to_series().to_numpy(), folds)
-    )
+    whole = whole.with_columns(fold=genomic_folds(whole, whole.select(IS_POSITIVE).to_series().to_numpy(), folds))
     return tile(whole, WIDTH, STEP)
 
 

@@ -13,10 +13,7 @@ _WINDOWS_AT_A_TIME = 250_000
 
 
 def score_windows(model: TissueModel, evidence: Evidence, windows: pl.DataFrame) -> pl.Series:
-    parts = [
-        model.score(evidence.measure(part))
-        for part in windows.select(INTERVAL).iter_slices(_WINDOWS_AT_A_TIME)
-    ]
+    parts = [model.score(evidence.measure(part)) for part in windows.select(INTERVAL).iter_slices(_WINDOWS_AT_A_TIME)]
     return pl.Series("score", np.concatenate([np.zeros(0), *parts]))
 
 
@@ -35,9 +32,7 @@ def scan_genome(model: TissueModel, evidence: Evidence, genome: Genome) -> pl.Da
 
 def predicted_enhancers(scan: pl.DataFrame, min_probability: float) -> pl.DataFrame:
     """Runs of neighbouring windows that reach the probability, each with its best score."""
-    opens = (
-        (pl.col("start") != pl.col("end").shift()) | (pl.col("chrom") != pl.col("chrom").shift())
-    ).fill_null(True)
+    opens = ((pl.col("start") != pl.col("end").shift()) | (pl.col("chrom") != pl.col("chrom").shift())).fill_null(True)
     return (
         scan.filter(pl.col("score") >= min_probability)
         .group_by(run=opens.cum_sum(), maintain_order=True)

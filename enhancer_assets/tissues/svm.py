@@ -36,9 +36,7 @@ def _cross_validated(
     from sklearn.metrics.pairwise import rbf_kernel
 
     # With peak tracks most regions are all zeros; one weighted copy of each gives the same machine.
-    rows, copy, copies = np.unique(
-        np.column_stack([z, label, fold]), axis=0, return_inverse=True, return_counts=True
-    )
+    rows, copy, copies = np.unique(np.column_stack([z, label, fold]), axis=0, return_inverse=True, return_counts=True)
     z, label, fold = rows[:, :-2], rows[:, -2] > 0, rows[:, -1]
     for gamma in settings.gamma:
         kernel = rbf_kernel(z, gamma=gamma)
@@ -50,9 +48,7 @@ def _cross_validated(
             decision = np.zeros(len(z))
             for held, training, testing in parts:
                 if len(np.unique(label[~held])) == 2:
-                    machine = classifier(c, weight, kernel="precomputed").fit(
-                        training, label[~held], copies[~held]
-                    )
+                    machine = classifier(c, weight, kernel="precomputed").fit(training, label[~held], copies[~held])
                     decision[held] = machine.decision_function(testing)
             yield (c, gamma, weight), decision[copy]
 

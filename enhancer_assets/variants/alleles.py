@@ -37,9 +37,7 @@ def orient(variants: pl.DataFrame, fasta: Fasta | None) -> pl.DataFrame:
 def check_reference(variants: pl.DataFrame, fasta: Fasta, label: str) -> None:
     """Refuses variants of which too many have neither allele at their position in the FASTA."""
     one, other, base = pl.col("allele1"), pl.col("allele2"), pl.col("base")
-    checked = _with_reference_base(variants, fasta).filter(
-        one.is_in(_BASES), other.is_in(_BASES), base.is_in(_BASES)
-    )
+    checked = _with_reference_base(variants, fasta).filter(one.is_in(_BASES), other.is_in(_BASES), base.is_in(_BASES))
     wrong = checked.filter(one != base, other != base).height
     if checked.height >= _MIN_CHECKED and wrong > _MAX_MISMATCH * checked.height:
         raise InputError(

@@ -10,8 +10,7 @@ def findings(seeds: pl.DataFrame, esnps: pl.DataFrame, targets: pl.DataFrame | N
     if targets is not None:
         items["target_gene"] = targets.filter(rank=1)["gene"]
     return pl.concat(
-        pl.DataFrame({"item": names.unique()}).select(kind=pl.lit(kind), item="item")
-        for kind, names in items.items()
+        pl.DataFrame({"item": names.unique()}).select(kind=pl.lit(kind), item="item") for kind, names in items.items()
     )
 
 

@@ -24,18 +24,13 @@ class ContactEvidence:
     def _labelled(self, found: pl.DataFrame, keys: list[str], flag: str, names: str) -> pl.DataFrame:
         cell_line = pl.col("cell_line")
         return found.group_by(keys).agg(
-            cell_line.is_in(list(self.counted)).any().alias(flag),
-            cell_line.unique().sort().str.join(", ").alias(names),
+            cell_line.is_in(list(self.counted)).any().alias(flag), cell_line.unique().sort().str.join(", ").alias(names)
         )
 
     def of_variants(self, snps: pl.DataFrame) -> pl.DataFrame:
         """The enhancer whose window holds each variant (the closest, of several), and where it is a hub."""
-        held = join_overlapping(
-            around(snps, 1), self.enhancers.select(*INTERVAL, "enhancer_id", middle=MIDDLE)
-        )
-        closest = held.sort((pl.col("pos") - pl.col("middle")).abs(), "enhancer_id").unique(
-            "snp", keep="first"
-        )
+        held = join_overlapping(around(snps, 1), self.enhancers.select(*INTERVAL, "enhancer_id", middle=MIDDLE))
+        closest = held.sort((pl.col("pos") - pl.col("middle")).abs(), "enhancer_id").unique("snp", keep="first")
         hubs = self._labelled(self.hubs, ["enhancer_id"], "is_hub", "hub_in")
         return closest.select("snp", "enhancer_id").join(hubs, on="enhancer_id", how="left")
 
@@ -49,9 +44,7 @@ class ContactEvidence:
                 edges.select(enhancer_id=f"enhancer{a}", partner=f"enhancer{b}") for a, b in ("12", "21")
             )
             partners = hosts.join(both_ways, on="enhancer_id")
-            windows = self.enhancers.select(*INTERVAL, partner="enhancer_id").join(
-                partners, on="partner", how="semi"
-            )
+            windows = self.enhancers.select(*INTERVAL, partner="enhancer_id").join(partners, on="partner", how="semi")
             at_promoter = join_overlapping(windows, promoters(genes)).select("partner", "gene_id")
             onward = pl.concat([looped_promoters(windows, "partner", loops, genes), at_promoter])
             label = pl.lit(cell_line).alias("cell_line")

@@ -33,28 +33,21 @@ def motif_changes(snps: pl.DataFrame, fasta: Fasta, motifs: pl.DataFrame) -> pl.
         alternative[:, width - 1] = encode(snps["alt"].to_list())[:, 0]
         before, after = best_matches(reference, alike), best_matches(alternative, alike)
         for changed, present, absent in ((gained, after, before), (lost, before, after)):
-            differs = (present >= SITE_THRESHOLD) & (
-                absent < np.minimum(SITE_THRESHOLD, present - _MIN_SCORE_CHANGE)
-            )
+            differs = (present >= SITE_THRESHOLD) & (absent < np.minimum(SITE_THRESHOLD, present - _MIN_SCORE_CHANGE))
             for snp, motif in zip(*np.nonzero(differs), strict=True):
                 changed[snp].add(alike["tf"][int(motif)])
     named = {"motifs_gained": gained, "motifs_lost": lost}
     return snps.with_columns(
-        pl.Series(name, [", ".join(sorted(tfs)) or None for tfs in sets], pl.String)
-        for name, sets in named.items()
+        pl.Series(name, [", ".join(sorted(tfs)) or None for tfs in sets], pl.String) for name, sets in named.items()
     )
 
 
-def contact_changes(
-    snps: pl.DataFrame, model: ContactModel, windows: Windows, pairs: pl.DataFrame
-) -> pl.DataFrame:
+def contact_changes(snps: pl.DataFrame, model: ContactModel, windows: Windows, pairs: pl.DataFrame) -> pl.DataFrame:
     """For each SNP in an enhancer, the looped pair of that enhancer whose probability it moves most."""
     index = windows.index
     snp_rows, hosts = overlaps(around(snps, 1), index.table)
     ends = pl.DataFrame(dict(zip(("first", "second"), index.ends(index.keys(pairs)), strict=True)))
-    copies = pl.DataFrame(
-        {"snp": snps["snp"][snp_rows], "host": hosts, "copy": index.count + np.arange(len(hosts))}
-    )
+    copies = pl.DataFrame({"snp": snps["snp"][snp_rows], "host": hosts, "copy": index.count + np.arange(len(hosts))})
     trials = pl.concat(
         copies.join(ends.with_columns(host=side), on="host", maintain_order="left_right")
         for side in ("first", "second")
@@ -104,9 +97,7 @@ def contact_changes_by_cell_line(
     parts = [pl.DataFrame()]
     for cell_line, file in files.items():
         if "sequence" in file.card["inputs"] and snps.height:
-            windows = Windows.of(
-                enhancers, sequences, None if signal is None else signal.filter(cell_line=cell_line)
-            )
+            windows = Windows.of(enhancers, sequences, None if signal is None else signal.filter(cell_line=cell_line))
             found = contact_changes(snps, models.load(file), windows, pairs.filter(cell_line=cell_line))
             parts += [found.with_columns(cell_line=pl.lit(cell_line))] if found.height else []
     return pl.concat(parts, how="diagonal")

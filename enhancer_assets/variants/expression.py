@@ -19,30 +19,23 @@ def join_expression(table: pl.DataFrame, genes: pl.DataFrame, cell_types: list[s
     """Each row of the table with the gene that its Ensembl id or symbol names, or a null `gene_id`."""
     cell_types = sorted(cell_types)
     if len(cell_types) < MIN_CELL_TYPES:
-        raise InputError(
-            f"expression.dnase has {len(cell_types)} cell types; a correlation needs {MIN_CELL_TYPES}."
-        )
+        raise InputError(f"expression.dnase has {len(cell_types)} cell types; a correlation needs {MIN_CELL_TYPES}.")
     if missing := [name for name in cell_types if f"value:{name}" not in table.columns]:
-        columns = ", ".join(
-            name.removeprefix("value:") for name in table.columns if name.startswith("value:")
-        )
+        columns = ", ".join(name.removeprefix("value:") for name in table.columns if name.startswith("value:"))
         raise InputError(
             f"expression.dnase.{missing[0]} is not a numeric column of expression.table, which has {columns[:400]}."
         )
-    names = pl.concat(
-        genes.select("gene_id", name=pl.col(column).str.to_uppercase()) for column in ("gene_id", "gene")
-    )
+    names = pl.concat(genes.select("gene_id", name=pl.col(column).str.to_uppercase()) for column in ("gene_id", "gene"))
     joined = table.select(
         "key",
         name=pl.col("key").str.to_uppercase(),
         expression=pl.concat_list(pl.col(f"value:{name}") for name in cell_types),
     )
-    joined = joined.join(
-        names.unique(maintain_order=True), on="name", how="left", maintain_order="left_right"
-    )
+    joined = joined.join(names.unique(maintain_order=True), on="name", how="left", maintain_order="left_right")
     if joined["gene_id"].is_null().all():
         raise InputError(
-            f"expression.table shares no gene with genome.genes; its first is {table['key'][0]!r}. Key it by Ensembl id or symbol."
+            f"expression.table shares no gene with genome.genes; its first is {table['key'][0]!r}. "
+            "Key it by Ensembl id or symbol."
         )
     return joined
 
@@ -65,15 +58,9 @@ def with_correlation(
         return pairs.with_columns(correlation=pl.lit(None, pl.Float64), cell_types=0)
     # A gene listed twice takes its more expressed row.
     levels = (
-        expression.drop_nulls("gene_id")
-        .sort(pl.col("expression").list.sum(), "key")
-        .unique("gene_id", keep="last")
+        expression.drop_nulls("gene_id").sort(pl.col("expression").list.sum(), "key").unique("gene_id", keep="last")
     )
-    varies = (
-        (pl.col("dnase").n_unique() > 1)
-        & (pl.col("expression").n_unique() > 1)
-        & (pl.len() >= MIN_CELL_TYPES)
-    )
+    varies = (pl.col("dnase").n_unique() > 1) & (pl.col("expression").n_unique() > 1) & (pl.len() >= MIN_CELL_TYPES)
     found = (
         pairs.select("snp", "gene_id")
         .unique()
@@ -82,10 +69,7 @@ def with_correlation(
         .explode("dnase", "expression")
         .drop_nulls()
         .group_by("snp", "gene_id")
-        .agg(
-            correlation=pl.when(varies).then(pl.corr("dnase", "expression").clip(-1, 1).round(9)),
-            cell_types=pl.len(),
-        )
+        .agg(correlation=pl.when(varies).then(pl.corr("dnase", "expression").clip(-1, 1).round(9)), cell_types=pl.len())
     )
     return pairs.join(found, on=["snp", "gene_id"], how="left", maintain_order="left").with_columns(
         pl.col("correlation").fill_nan(None)
@@ -93,9 +77,7 @@ def with_correlation(
 
 
 def nearest_genes(snps: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
-    found = nearest(
-        snps.select("snp", "chrom", "pos"), genes.select("chrom", "tss", "gene_id", "gene"), "pos", "tss"
-    )
+    found = nearest(snps.select("snp", "chrom", "pos"), genes.select("chrom", "tss", "gene_id", "gene"), "pos", "tss")
     return found.with_columns(distance=(pl.col("pos") - pl.col("tss")).abs()).drop_nulls("gene_id")
 
 
@@ -111,9 +93,7 @@ def compare_sets(sets: SnpSets, snp_genes: pl.DataFrame) -> pl.DataFrame:
     for name, against in SET_PAIRS:
         one, other = annotated[name], annotated[against]
         by_gene = [
-            table.unique("snp", maintain_order=True)
-            .group_by("gene_id")
-            .agg(value=pl.col("correlation").mean())
+            table.unique("snp", maintain_order=True).group_by("gene_id").agg(value=pl.col("correlation").mean())
             for table in (one, other)
         ]
         by_seed = one.join(other, on="seed", maintain_order="left").group_by("gene_id_right")

@@ -24,8 +24,7 @@ def disease_enrichment(
 ) -> pl.DataFrame:
     """Fisher's one-sided test of every term. The background is the study's genes that any term lists."""
     aliases = pl.concat(
-        genes.select("gene_id", "gene", alias=pl.col(column).str.to_uppercase())
-        for column in ("gene", "gene_id")
+        genes.select("gene_id", "gene", alias=pl.col(column).str.to_uppercase()) for column in ("gene", "gene_id")
     )
     listed = terms.explode("genes").select("term", alias=pl.col("genes").str.to_uppercase())
     members = listed.join(aliases, on="alias").select("term", "gene").unique()
@@ -38,16 +37,12 @@ def disease_enrichment(
             continue
         found = pl.col("gene").filter(pl.col("gene").is_in(own.implode()))
         counts = members.group_by("term").agg(
-            term_genes=pl.len().cast(pl.Int64),
-            overlap=found.len().cast(pl.Int64),
-            genes=found.sort().str.join(", "),
+            term_genes=pl.len().cast(pl.Int64), overlap=found.len().cast(pl.Int64), genes=found.sort().str.join(", ")
         )
         overlap, size = counts["overlap"].to_numpy(), counts["term_genes"].to_numpy()
         p_values = stats.fisher_greater(overlap, len(own), size - overlap, background - len(own))
         tested = counts.with_columns(
-            **{key: pl.lit(value) for key, value in sizes.items()},
-            p_value=p_values,
-            q_value=stats.q_values(p_values),
+            **{key: pl.lit(value) for key, value in sizes.items()}, p_value=p_values, q_value=stats.q_values(p_values)
         )
         parts.append(tested.filter(pl.col("overlap") > 0).sort("p_value", "term"))
     return pl.concat(parts, how="diagonal_relaxed")

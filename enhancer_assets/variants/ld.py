@@ -55,14 +55,7 @@ def _r_squared(
             for sample in range(len(x)):
                 a, b = np.int64(x[sample]), np.int64(y[sample])
                 if a < 0 or b < 0:
-                    n, sx, sy, sxx, syy, products = (
-                        n - 1,
-                        sx - a,
-                        sy - b,
-                        sxx - a * a,
-                        syy - b * b,
-                        products - a * b,
-                    )
+                    n, sx, sy, sxx, syy, products = (n - 1, sx - a, sy - b, sxx - a * a, syy - b * b, products - a * b)
         spread = float(n * sxx - sx * sx) * float(n * syy - sy * sy)
         if spread > 0:
             r2[pair] = float(n * products - sx * sy) ** 2 / spread
@@ -100,9 +93,7 @@ def _from_genotypes(
         r2 = _r_squared(seed_dosages, seed_sums, dosages, seed_rows, rows)
         linked = r2 >= min_r2 - _TOLERANCE
         own = found[seed_rows[linked]]
-        proxies = variants[rows[linked]].with_columns(
-            seed=own["seed"], proxy="snp", r2=r2[linked].clip(max=1)
-        )
+        proxies = variants[rows[linked]].with_columns(seed=own["seed"], proxy="snp", r2=r2[linked].clip(max=1))
         parts.append(proxies.filter(pl.col("proxy") != own["snp"]).select(PROXY.names()))
     return parts
 
@@ -110,11 +101,7 @@ def _from_genotypes(
 def _from_table(table: LdTable, seeds: pl.DataFrame, window: int, min_r2: float) -> pl.DataFrame:
     listed = table.rows.join(seeds.select("seed", "chrom", seed_pos="pos"), on=["seed", "chrom"])
     near = (pl.col("pos") - pl.col("seed_pos")).abs() <= window
-    return (
-        listed.filter(near, pl.col("r2") >= min_r2 - _TOLERANCE)
-        .rename({"snp": "proxy"})
-        .select(PROXY.names())
-    )
+    return listed.filter(near, pl.col("r2") >= min_r2 - _TOLERANCE).rename({"snp": "proxy"}).select(PROXY.names())
 
 
 def population(samples: list[pl.DataFrame], groups: Sequence[str]) -> set[str] | None:
@@ -131,11 +118,7 @@ def population(samples: list[pl.DataFrame], groups: Sequence[str]) -> set[str] |
 
 
 def proxies(
-    seeds: pl.DataFrame,
-    sources: Sequence[Panel | LdTable],
-    window: int,
-    min_r2: float,
-    samples: set[str] | None = None,
+    seeds: pl.DataFrame, sources: Sequence[Panel | LdTable], window: int, min_r2: float, samples: set[str] | None = None
 ) -> pl.DataFrame:
     """Every seed's proxies, itself included. Where sources differ on a pair, the greater r² stands."""
     seeds, parts = seeds.drop_nulls("pos"), []
@@ -148,6 +131,4 @@ def proxies(
     united = pl.concat([pl.DataFrame(schema=PROXY), *parts], how="diagonal").sort(
         "r2", descending=True, maintain_order=True
     )
-    return united.unique(["seed", "proxy"], keep="first", maintain_order=True).sort(
-        "chrom", "seed", "pos", "proxy"
-    )
+    return united.unique(["seed", "proxy"], keep="first", maintain_order=True).sort("chrom", "seed", "pos", "proxy")

@@ -28,9 +28,7 @@ def select_hits(
     def naming(words: Sequence[str]) -> pl.Expr:
         wanted = [_comparable(word) for word in words]
         names = [
-            name
-            for name in hits["trait"].drop_nulls().unique()
-            if any(word in _comparable(name) for word in wanted)
+            name for name in hits["trait"].drop_nulls().unique() if any(word in _comparable(name) for word in wanted)
         ]
         return pl.col("trait").is_in(names)
 
@@ -39,30 +37,20 @@ def select_hits(
         pl.col("p").fill_null(0) <= max_p,
     )
     if chosen.is_empty() and traits:
-        raise InputError(
-            f"tissues.{tissue}.traits match no hit in gwas.catalog. Check their spelling, and gwas.max_p."
-        )
+        raise InputError(f"tissues.{tissue}.traits match no hit in gwas.catalog. Check their spelling, and gwas.max_p.")
     return chosen
 
 
 def locate(hits: pl.DataFrame, sources: Sequence[Panel | LdTable], genome: Genome) -> pl.DataFrame:
     """The hits with each one's position taken from the LD source where it is there."""
-    found = pl.concat(
-        [pl.DataFrame(schema=VARIANT), *(source.locate(hits, _SEARCH_SLACK) for source in sources)]
-    )
-    found = (
-        found.sort("chrom", "pos")
-        .unique("snp", keep="first")
-        .select("snp", panel_chrom="chrom", panel_pos="pos")
-    )
+    found = pl.concat([pl.DataFrame(schema=VARIANT), *(source.locate(hits, _SEARCH_SLACK) for source in sources)])
+    found = found.sort("chrom", "pos").unique("snp", keep="first").select("snp", panel_chrom="chrom", panel_pos="pos")
     joined = hits.join(found, on="snp", how="left", maintain_order="left")
     differs = (pl.col("chrom") != pl.col("panel_chrom")) | (
         (pl.col("pos") - pl.col("panel_pos")).abs() > _POSITION_SLACK
     )
     for (source,), shared in (
-        joined.drop_nulls(["pos", "panel_pos"])
-        .unique(["source", "snp"], maintain_order=True)
-        .group_by("source")
+        joined.drop_nulls(["pos", "panel_pos"]).unique(["source", "snp"], maintain_order=True).group_by("source")
     ):
         if 2 * (conflicts := shared.filter(differs)).height > shared.height:
             example = conflicts.row(0, named=True)
@@ -72,9 +60,7 @@ def locate(hits: pl.DataFrame, sources: Sequence[Panel | LdTable], genome: Genom
                 f"{shared.height} rsIDs ({example['snp']} is at {example['pos']:,} and at {example['panel_pos']:,}), "
                 f"so one of them is not on {genome.assembly}. {DECLARE_ASSEMBLY}"
             )
-    placed = joined.with_columns(
-        chrom=pl.coalesce("panel_chrom", "chrom"), pos=pl.coalesce("panel_pos", "pos")
-    )
+    placed = joined.with_columns(chrom=pl.coalesce("panel_chrom", "chrom"), pos=pl.coalesce("panel_pos", "pos"))
     return placed.drop("panel_chrom", "panel_pos")
 
 

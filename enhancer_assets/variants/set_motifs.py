@@ -18,18 +18,14 @@ def separate_flanks(snps: pl.DataFrame, width: int) -> pl.DataFrame:
     taken: dict[tuple[str, int], float] = {}
     for chrom, start in flanks.select("chrom", "start").iter_rows():
         cell = start // width
-        clear = all(
-            abs(taken.get((chrom, near), -np.inf) - start) >= width for near in (cell - 1, cell, cell + 1)
-        )
+        clear = all(abs(taken.get((chrom, near), -np.inf) - start) >= width for near in (cell - 1, cell, cell + 1))
         if clear:
             taken[chrom, cell] = start
         kept.append(clear)
     return flanks.filter(pl.Series(kept, dtype=pl.Boolean))
 
 
-def enrichment_between(
-    sets: SnpSets, fasta: Fasta, motifs: pl.DataFrame, rng: np.random.Generator
-) -> pl.DataFrame:
+def enrichment_between(sets: SnpSets, fasta: Fasta, motifs: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
     parts = []
     for width in FLANKS:
         flanks = {name: separate_flanks(snps, width) for name, snps in sets.items()}

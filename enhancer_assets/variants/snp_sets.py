@@ -34,11 +34,7 @@ def seed_set(scored: pl.DataFrame) -> pl.DataFrame:
 
 def best_set(scored: pl.DataFrame, column: str, minimum: float, top_n: int) -> pl.DataFrame:
     """Ties go to the stronger LD, then to the name."""
-    ranked = (
-        scored.with_columns(score=column)
-        .drop_nulls("score")
-        .sort(-pl.col("score"), -pl.col("r2"), "snp", "seed")
-    )
+    ranked = scored.with_columns(score=column).drop_nulls("score").sort(-pl.col("score"), -pl.col("r2"), "snp", "seed")
     best = ranked.unique("seed", keep="first", maintain_order=True).filter(pl.col("score") >= minimum)
     top = ranked.unique("snp", keep="first", maintain_order=True).head(top_n)
     return pl.concat([best.with_columns(rule=pl.lit(BEST_PER_SEED)), top.with_columns(rule=pl.lit(TOP_N))])
@@ -60,12 +56,9 @@ def seed_distance_test(scored: pl.DataFrame, min_probability: float) -> pl.DataF
         distance=(pl.col("pos") - pl.col("pos").filter(own).first().over("seed")).abs()
     ).filter(~own)
     others = others.with_columns(
-        high=pl.col("probability") >= min_probability,
-        place=(pl.col("distance").rank() / (pl.len() + 1)).over("seed"),
+        high=pl.col("probability") >= min_probability, place=(pl.col("distance").rank() / (pl.len() + 1)).over("seed")
     )
-    spans = others.group_by("seed").agg(
-        pl.col("chrom").first(), start=pl.col("pos").min() - 1, end=pl.col("pos").max()
-    )
+    spans = others.group_by("seed").agg(pl.col("chrom").first(), start=pl.col("pos").min() - 1, end=pl.col("pos").max())
     loci = join_overlapping(spans, merge(spans).with_row_index("locus")).select("seed", "locus")
     nearer = pl.col("place").filter(~pl.col("high")).mean() - pl.col("place").filter("high").mean()
     by_locus = (

@@ -41,9 +41,7 @@ def _candidate_variants(scored: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _candidate_genes(
-    snps: pl.DataFrame, genes: pl.DataFrame, contacts: ContactEvidence | None
-) -> pl.DataFrame:
+def _candidate_genes(snps: pl.DataFrame, genes: pl.DataFrame, contacts: ContactEvidence | None) -> pl.DataFrame:
     """Each variant with the genes within reach, its nearest, and any that contacts lead to."""
     keys, closest = ["snp", "gene_id"], nearest_genes(snps, genes).select("snp", "gene_id")
     pairs = pl.concat(
@@ -54,8 +52,7 @@ def _candidate_genes(
         pairs = pairs.join(contacts.of_pairs(snps, genes), on=keys, how="full", coalesce=True)
         pairs = pairs.join(contacts.of_variants(snps), on="snp", how="left")
     pairs = pairs.with_columns(
-        pl.col(flag).fill_null(False) if flag in pairs.columns else pl.lit(False).alias(flag)
-        for flag in _FLAGS
+        pl.col(flag).fill_null(False) if flag in pairs.columns else pl.lit(False).alias(flag) for flag in _FLAGS
     )
     return (
         pairs.filter(pl.col("in_reach") | pl.col("direct_loop") | pl.col("via_contact"))
@@ -86,9 +83,7 @@ def rank_targets(
     weight = contact * _correlation_weight()
     linked = with_correlation(_candidate_genes(snps, genes, contacts), profiles, expression)
     linked = linked.with_columns(gene_share=weight / weight.sum().over("snp"))
-    linked = linked.filter(
-        pl.col("gene_share").rank("ordinal", descending=True).over("snp") <= GENES_A_VARIANT
-    )
+    linked = linked.filter(pl.col("gene_share").rank("ordinal", descending=True).over("snp") <= GENES_A_VARIANT)
     rows = variants.join(linked, on="snp").with_columns(
         score=(pl.col("variant_share") * pl.col("gene_share")).round(12)
     )
@@ -109,11 +104,7 @@ def with_allele_effects(
             motifs.select("snp", "motifs_gained", "motifs_lost"), on="snp", how="left", maintain_order="left"
         )
     if contacts is not None:
-        ordered = contacts.sort(
-            ~pl.col("cell_line").is_in(list(counted)), -pl.col("contact_change").abs(), "cell_line"
-        )
-        largest = ordered.unique("snp", keep="first").select(
-            "snp", "contact_change", contact_change_in="cell_line"
-        )
+        ordered = contacts.sort(~pl.col("cell_line").is_in(list(counted)), -pl.col("contact_change").abs(), "cell_line")
+        largest = ordered.unique("snp", keep="first").select("snp", "contact_change", contact_change_in="cell_line")
         targets = targets.join(largest, on="snp", how="left", maintain_order="left")
     return targets

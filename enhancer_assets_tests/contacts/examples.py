@@ -13,9 +13,7 @@ from enhancer_assets.genome.signal import IntervalTrack
 
 def enhancers_at(places):
     rows = [(chrom, at - 1000, at + 1000, f"{chrom}:{at - 50}-{at + 50}", "") for chrom, at in places]
-    return distinct_enhancers(
-        [pl.DataFrame(rows, ["chrom", "start", "end", "enhancer_id", "name"], orient="row")]
-    )
+    return distinct_enhancers([pl.DataFrame(rows, ["chrom", "start", "end", "enhancer_id", "name"], orient="row")])
 
 
 def loops_of(rows, named=False):
@@ -45,10 +43,7 @@ def random_examples(seed=0, scheme="matched", **sizes):
         enhancers, {"DNase": [IntervalTrack(enhancers.with_columns(value=rng.gamma(1, 3, enhancers.height)))]}
     )
     return models.examples_of(
-        Windows.of(enhancers, sequences, signal),
-        loops,
-        pairs,
-        sample_negatives(enhancers, pairs, scheme, rng),
+        Windows.of(enhancers, sequences, signal), loops, pairs, sample_negatives(enhancers, pairs, scheme, rng)
     )
 
 

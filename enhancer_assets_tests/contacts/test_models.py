@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.plain_keras import plain_copy, plain_probabilities
 from enhancer_assets.contacts import backend, encontact_scoring, kmers, models, training
-from enhancer_assets.contacts.backend import tf
+from enhancer_assets.contacts.backend import keras, tf
 from enhancer_assets.contacts.encontact_network import PairNetwork
 from enhancer_assets.contacts.fine_mapping import posterior_log_odds
 from enhancer_assets.contacts.model import Fitting
@@ -94,14 +94,9 @@ def test_multi_instance_scores_either_order_and_either_strand_alike(examples):
     forward = model.predict(windows, first, second)
     np.testing.assert_allclose(model.predict(windows, second, first), forward, atol=1e-5)
     np.testing.assert_allclose(
-        model.predict(replace(windows, codes=reverse_complement(windows.codes)), first, second),
-        forward,
-        atol=1e-5,
+        model.predict(replace(windows, codes=reverse_complement(windows.codes)), first, second), forward, atol=1e-5
     )
-    assert (
-        np.abs(model.predict(replace(windows, codes=windows.codes[::-1]), first, second) - forward).max()
-        > 1e-3
-    )
+    assert np.abs(model.predict(replace(windows, codes=windows.codes[::-1]), first, second) - forward).max() > 1e-3
 
 
 @pytest.mark.parametrize("name", ["multi_instance", "encontact"])
@@ -130,9 +125,7 @@ def test_interrupted_training_resumes_to_the_same_model(name, examples, tmp_path
 def test_kmers_with_an_unknown_base_are_not_counted():
     counts = kmers.kmer_counts(encode(["AAACNGT"]), 2)[0]
     assert {
-        word: count
-        for word, count in zip(map("".join, product("ACGT", repeat=2)), counts, strict=True)
-        if count
+        word: count for word, count in zip(map("".join, product("ACGT", repeat=2)), counts, strict=True) if count
     } == {"AA": 2, "AC": 1, "GT": 1}
 
 
@@ -142,9 +135,7 @@ def test_the_linear_baselines_equal_scikit_learns_on_joined_counts(hinge):
     counts, rows = rng.poisson(2, (60, 5)).astype(np.float32), rng.integers(60, size=(2, 300))
     joined = np.hstack(counts[rows])
     label = (joined[:, 0] - joined[:, 7] + rng.normal(size=300) > 0).astype(int)
-    theirs = (LinearSVC(intercept_scaling=100, tol=1e-8) if hinge else LogisticRegression(tol=1e-8)).fit(
-        joined, label
-    )
+    theirs = (LinearSVC(intercept_scaling=100, tol=1e-8) if hinge else LogisticRegression(tol=1e-8)).fit(joined, label)
     np.testing.assert_allclose(
         kmers.fit_linear(counts, rows, label, 1.0, hinge), [*theirs.coef_[0], *theirs.intercept_], atol=0.02
     )

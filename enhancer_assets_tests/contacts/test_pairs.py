@@ -15,36 +15,25 @@ from enhancer_assets.errors import InputError
 from enhancer_assets.genome.intervals import overlaps_any
 from enhancer_assets.stats import quantile_bins
 from enhancer_assets.study import SCHEMES
-from enhancer_assets_tests.contacts.examples import (
-    enhancers_at,
-    loops_of,
-    random_examples,
-    random_study,
-    seeds,
-)
+from enhancer_assets_tests.contacts.examples import enhancers_at, loops_of, random_examples, random_study, seeds
 
 chrom, place = st.sampled_from(["chr1", "chr2"]), st.integers(2, 40).map(lambda n: n * 500)
 anchor = st.tuples(place, st.integers(1, 8)).map(lambda a: (a[0], a[0] + a[1] * 500))
 
 
 @given(
-    st.lists(st.tuples(chrom, place), min_size=1, max_size=14),
-    st.lists(st.tuples(chrom, anchor, anchor), max_size=8),
+    st.lists(st.tuples(chrom, place), min_size=1, max_size=14), st.lists(st.tuples(chrom, anchor, anchor), max_size=8)
 )
 def test_pairs_match_brute_force(places, loops):
     enhancers, expected = enhancers_at(places), {}
     rows = list(enumerate(enhancers.select("chrom", "start", "end").rows()))
     for name, *anchors in loops:
         one, other = (
-            [n for n, (c, start, end) in rows if c == name and start < stop and end > first]
-            for first, stop in anchors
+            [n for n, (c, start, end) in rows if c == name and start < stop and end > first] for first, stop in anchors
         )
         for pair in {tuple(sorted(pair)) for pair in product(one, other) if pair[0] != pair[1]}:
             expected[pair] = "1v1" if len(one) == len(other) == 1 else expected.get(pair, "mvm")
-    found, ids = (
-        annotate(enhancers, loops_of([(c, *a, c, *b) for c, a, b in loops])),
-        enhancers["enhancer_id"],
-    )
+    found, ids = (annotate(enhancers, loops_of([(c, *a, c, *b) for c, a, b in loops])), enhancers["enhancer_id"])
     assert found.select("enhancer1", "enhancer2", "kind").rows() == [
         (ids[i], ids[j], kind) for (i, j), kind in sorted(expected.items())
     ]
@@ -68,9 +57,7 @@ def test_an_anchor_over_thousands_of_enhancers_is_refused():
 def test_negatives_are_distinct_ordered_repeatable_and_in_no_loop(seed, scheme):
     enhancers, loops = random_study(seed)
     pairs, index = annotate(enhancers, loops), EnhancerIndex(enhancers)
-    negatives, again = (
-        sample_negatives(enhancers, pairs, scheme, np.random.default_rng(seed)) for _ in range(2)
-    )
+    negatives, again = (sample_negatives(enhancers, pairs, scheme, np.random.default_rng(seed)) for _ in range(2))
     first, second = (index.numbers(negatives[f"enhancer{end}"]) for end in "12")
     assert negatives.equals(again) and negatives.is_unique().all()
     assert 0.85 * pairs.filter(kind="1v1").height <= negatives.height <= pairs.filter(kind="1v1").height
@@ -96,9 +83,7 @@ def test_negatives_never_outnumber_the_positives_of_their_stratum(scheme, bins, 
 @settings(max_examples=10)
 @given(seeds, st.sampled_from([1, 2, 5]))
 def test_no_enhancer_and_no_sequence_crosses_the_chromosome_split(seed, chromosomes):
-    examples = random_examples(
-        seed, chromosomes=chromosomes, length=600_000 if chromosomes > 2 else 1_200_000
-    )
+    examples = random_examples(seed, chromosomes=chromosomes, length=600_000 if chromosomes > 2 else 1_200_000)
     index, tested_rows = examples.windows.index, []
     for _, training, tested in evaluation.splits(examples, "chromosome", 3, seed):
         loops = LoopBatches(training, np.random.default_rng(0))
@@ -109,9 +94,7 @@ def test_no_enhancer_and_no_sequence_crosses_the_chromosome_split(seed, chromoso
                 *(batch.enhancers for batch in loops.over(loops.stretches)),
             ]
         )
-        assert not overlaps_any(
-            index.table[np.concatenate(index.ends(examples.keys[tested]))], index.table[seen]
-        ).any()
+        assert not overlaps_any(index.table[np.concatenate(index.ends(examples.keys[tested]))], index.table[seen]).any()
         tested_rows += list(tested)
     assert len(set(tested_rows)) == len(tested_rows) > 0.6 * len(examples.keys)
 

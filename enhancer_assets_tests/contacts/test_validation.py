@@ -56,13 +56,7 @@ def test_activity_counts_experiments_and_distinct_targets():
     strong, weak = steps([(4900, 5000, 3.0)]), steps([(4900, 5000, 0.5)])
     experiments = (
         Experiment(name, peaks, None)
-        for name, peaks in [
-            ("CTCF", strong),
-            ("ctcf", strong),
-            ("YY1", weak),
-            ("HNF4A", strong),
-            ("H3K27ac", strong),
-        ]
+        for name, peaks in [("CTCF", strong), ("ctcf", strong), ("YY1", weak), ("HNF4A", strong), ("H3K27ac", strong)]
     )
     counts = hub_activity.activity_counts(enhancers_at([("chr1", 5000)]), experiments)
     assert counts.select("assay", "experiments", "targets").rows() == [("histone", 1, 1), ("tf", 3, 2)]
@@ -70,18 +64,12 @@ def test_activity_counts_experiments_and_distinct_targets():
 
 def test_hubs_break_ties_the_same_way_in_any_order():
     pairs = pl.DataFrame(
-        {
-            "enhancer1": list("aabbcc"),
-            "enhancer2": list("uvwxyz"),
-            "probability": [0.6, 0.6, 0.9, 0.9, 0.6, 0.6],
-        }
+        {"enhancer1": list("aabbcc"), "enhancer2": list("uvwxyz"), "probability": [0.6, 0.6, 0.9, 0.9, 0.6, 0.6]}
     )
     for rows in (pairs, pairs.reverse()):
         assert network.hubs(network.from_pairs(rows), 0.2)["enhancer_id"].to_list() == ["b", "a"]
     graph = nx.read_graphml(io.BytesIO(network.graphml(network.from_pairs(pairs), pl.Series(["b"]))))
-    assert [node for node, hub in graph.nodes(data="hub") if hub] == ["b"] and graph["b"]["w"][
-        "probability"
-    ] == 0.9
+    assert [node for node, hub in graph.nodes(data="hub") if hub] == ["b"] and graph["b"]["w"]["probability"] == 0.9
 
 
 def test_random_groups_hold_the_expected_number_of_supported_pairs():
@@ -90,9 +78,7 @@ def test_random_groups_hold_the_expected_number_of_supported_pairs():
     predictions = pairs.join(
         held.select("enhancer1", "enhancer2", predicted=True), ["enhancer1", "enhancer2"], "left"
     ).fill_null(False)
-    found = validation.group_overlaps(
-        predictions, enhancers, loops.head(100), None, 1000, np.random.default_rng(0)
-    )
+    found = validation.group_overlaps(predictions, enhancers, loops.head(100), None, 1000, np.random.default_rng(0))
     predicted, candidate, matched = found["supported"]
     assert predicted == held.height and matched < candidate
     assert candidate == pytest.approx(held.height**2 / pairs.height, rel=0.05)
@@ -102,13 +88,7 @@ def test_random_groups_hold_the_expected_number_of_supported_pairs():
 @pytest.mark.parametrize(("gain_low", "beats"), [(0.01, True), (-0.01, False)])
 def test_a_model_beats_its_controls_only_if_the_interval_says_so(gain_low, beats):
     table = pl.DataFrame(
-        {
-            "model": ["m", "density"],
-            "auroc": [0.6, 0.55],
-            "auroc_low": 0.5,
-            "auroc_high": 0.7,
-            "gain_low": gain_low,
-        }
+        {"model": ["m", "density"], "auroc": [0.6, 0.55], "auroc_low": 0.5, "auroc_high": 0.7, "gain_low": gain_low}
     )
     passed, said = evaluation.verdict(table, "m")
     assert passed == beats and ("NOT" in said) != beats

@@ -26,8 +26,6 @@ def read(tmp_path_factory):
         if isinstance(content, str | bytes):
             (path := folder / "file").write_bytes(content.encode() if isinstance(content, str) else content)
         source = Source(path=str(path), kind=kind, **options)
-        return readers.read(
-            InputFile(source, path, genome, lambda name: chain or chains.get(name), companions or {})
-        )
+        return readers.read(InputFile(source, path, genome, lambda name: chain or chains.get(name), companions or {}))
 
     return read_as

@@ -72,7 +72,8 @@ def test_any_fasta_is_read_without_writing_beside_it(tmp_path, opener):
 
 VISTA_FASTA = (
     ">Human|chr1:1001-2000 | element 1 | positive  | heart[5/7] | midbrain (mesencephalon)[3/7]\nACGT\n"
-    ">Mouse|chr1:5001-6000 | element 1 | positive | heart[4/4]\nACGT\n>Human|chr1:7001-8000 | element 2 | negative \nAC\n"
+    ">Mouse|chr1:5001-6000 | element 1 | positive | heart[4/4]\nACGT\n"
+    ">Human|chr1:7001-8000 | element 2 | negative \nAC\n"
 )
 VISTA_TABLE = (
     "vista_id\tassembly\tcoord\tcoordinate_hg38\tcuration_status\ttissue\n"
@@ -100,18 +101,17 @@ def test_a_bed_is_all_positives_and_an_unknown_label_lists_the_known(read):
         elements_for([read("validated", VISTA_FASTA).table], "hart", None)
 
 
-GTF = '##format: gtf\n1\tx\t{0}\t101\t900\t.\t+\t.\tgene_id "ENSG01.4"; gene_name "ONE";\n1\tx\t{0}\t2001\t3000\t.\t-\t.\tgene_id "ENSG02.1"; gene_name "TWO";\n'
+GTF = (
+    '##format: gtf\n1\tx\t{0}\t101\t900\t.\t+\t.\tgene_id "ENSG01.4"; gene_name "ONE";\n'
+    '1\tx\t{0}\t2001\t3000\t.\t-\t.\tgene_id "ENSG02.1"; gene_name "TWO";\n'
+)
 
 
 @pytest.mark.parametrize(
-    "content",
-    [GTF.format("gene"), GTF.format("exon"), "chr1\t100\t900\tONE\t0\t+\nchr1\t2000\t3000\tTWO\t0\t-\n"],
+    "content", [GTF.format("gene"), GTF.format("exon"), "chr1\t100\t900\tONE\t0\t+\nchr1\t2000\t3000\tTWO\t0\t-\n"]
 )
 def test_genes_from_gtf_or_bed_have_the_same_promoters(read, content):
-    assert distinct_genes([read("genes", content).table]).select("gene", "tss").rows() == [
-        ("ONE", 101),
-        ("TWO", 3000),
-    ]
+    assert distinct_genes([read("genes", content).table]).select("gene", "tss").rows() == [("ONE", 101), ("TWO", 3000)]
 
 
 def test_a_gene_that_lifts_to_the_other_strand_keeps_its_promoter(read):
@@ -130,7 +130,8 @@ MATRIX = [[0.7, 0.1, 0.1, 0.1], [0.0, 0.0, 1.0, 0.0]]
 MOTIFS = {
     "JASPAR": ">M1 Foo\nA [ 7 0 ]\nC [ 1 0 ]\nG [ 1 10 ]\nT [ 1 0 ]\n",
     "MEME": write_meme([("M1 Foo", 10, MATRIX)]),
-    "TRANSFAC": "AC  M1\nXX\nID  Foo\nXX\nP0      A      C      G      T\n01      7      1      1      1      A\n02      0      0     10      0      G\nXX\n//\n",
+    "TRANSFAC": "AC  M1\nXX\nID  Foo\nXX\nP0      A      C      G      T\n"
+    "01      7      1      1      1      A\n02      0      0     10      0      G\nXX\n//\n",
 }
 
 
@@ -143,7 +144,8 @@ def test_motif_formats_give_the_same_matrix(read, content):
 
 def test_encode_metadata_gives_one_released_peak_file_an_experiment(read):
     rows = [
-        "File accession,File format,Output type,File assembly,Experiment accession,Experiment target,File download URL,File Status",
+        "File accession,File format,Output type,File assembly,Experiment accession,"
+        "Experiment target,File download URL,File Status",
         "F1,bed narrowPeak,peaks,hg19,E1,CTCF-human,a.bed,released",
         "F2,bed narrowPeak,optimal IDR thresholded peaks,hg19,E1,CTCF-human,b.bed,released",
         "F3,bigWig,signal p-value,hg19,E2,YY1-human,c.bw,released",

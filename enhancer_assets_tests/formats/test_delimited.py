@@ -56,8 +56,7 @@ SAVED_AS = {
     "thousands marks": CLEAN.replace("100000", "100,000"),
     "bare chromosomes, numeric until X": CLEAN.replace("chr", ""),
     "mixed spellings": CLEAN.replace("chr1", "1", 1).replace("chr2", "Chr2").replace("chrX", "chrchrX"),
-    "both directions, unsorted": "".join("\t".join(map(str, r[3:] + r[:3])) + "\n" for r in LOOPS[::-1])
-    + CLEAN,
+    "both directions, unsorted": "".join("\t".join(map(str, r[3:] + r[:3])) + "\n" for r in LOOPS[::-1]) + CLEAN,
 }
 
 
@@ -80,9 +79,7 @@ anchor = st.tuples(st.integers(0, 900_000), st.integers(1, 9000)).map(lambda a: 
 def test_any_loops_come_back_whatever_the_separators(read, loops, separator, ending, header):
     lines = [separator.join(map(str, (chrom, *one, chrom, *other))) for chrom, one, other in loops]
     content = ending.join([HEADER.strip().replace("\t", separator)] * header + lines)
-    expected = {
-        (f"chr{chrom}", *min(one, other), f"chr{chrom}", *max(one, other)) for chrom, one, other in loops
-    }
+    expected = {(f"chr{chrom}", *min(one, other), f"chr{chrom}", *max(one, other)) for chrom, one, other in loops}
     assert loops_of(read("loops", content)) == sorted(expected)
 
 

@@ -15,8 +15,10 @@ STRONG, WEAK = "chr1 1000 2000 chr1 9000 9500", "chr1 3000 4000 chr1 7000 7500"
 STRONG_LOOP = ("chr1", 1000, 2000, "chr1", 9000, 9500)
 WITH_Q = {
     "FitHiChIP": f"chr1 s1 e1 chr2 s2 e2 cc P-Value_Bias Q-Value_Bias\n{STRONG} 9 1e-9 1e-7\n{WEAK} 2 0.01 0.2\n",
-    "old HiCCUPS": f"chr1 x1 x2 chr2 y1 y2 color o fdr_bl fdr_donut\n{STRONG} 0,255,255 9 0.01 0.01\n{WEAK} 0,255,255 2 0.01 0.09\n",
-    "new HiCCUPS": f"#chr1 x1 x2 chr2 y1 y2 name observed fdrDonut\n# juicer_tools version 1\n{STRONG} . 9.0 1E-6\n{WEAK} . 2.0 0.09\n",
+    "old HiCCUPS": f"chr1 x1 x2 chr2 y1 y2 color o fdr_bl fdr_donut\n"
+    f"{STRONG} 0,255,255 9 0.01 0.01\n{WEAK} 0,255,255 2 0.01 0.09\n",
+    "new HiCCUPS": f"#chr1 x1 x2 chr2 y1 y2 name observed fdrDonut\n# juicer_tools version 1\n"
+    f"{STRONG} . 9.0 1E-6\n{WEAK} . 2.0 0.09\n",
     "Mango": f"{STRONG} 9 0.001\n{WEAK} 2 1\n",
     "ChIA-PET2": f"{STRONG} p1 p2 30 40 9 5.1 0.001\n{WEAK} p3 p4 30 40 2 0.1 0.4\n",
     "an unknown caller": f"a b c d e f count -log10(qvalue)\n{STRONG} 9 8\n{WEAK} 2 0.5\n",
@@ -44,9 +46,7 @@ def test_a_q_value_is_cut_at_five_percent_unless_told(read, content):
 
 @pytest.mark.parametrize("content", (WITH_Q | WITH_COUNTS).values(), ids=WITH_Q | WITH_COUNTS)
 def test_min_count_finds_each_callers_counts(read, content):
-    assert read("loops", content.replace(" ", "\t"), min_count=3, max_q=1).table.select(ANCHORS).rows() == [
-        STRONG_LOOP
-    ]
+    assert read("loops", content.replace(" ", "\t"), min_count=3, max_q=1).table.select(ANCHORS).rows() == [STRONG_LOOP]
 
 
 def test_a_numeric_name_and_a_small_score_are_not_taken_for_mango(read):
@@ -79,9 +79,7 @@ def test_a_file_that_loses_most_rows_is_an_error(read):
 
 
 def test_a_declared_assembly_is_lifted_and_failures_listed(read):
-    parsed = read(
-        "loops", f"{STRONG}\nchr2 100 200 chr2 900 1000\nchr1 1 9 chr1 2500000 2500100\n", assembly="old"
-    )
+    parsed = read("loops", f"{STRONG}\nchr2 100 200 chr2 900 1000\nchr1 1 9 chr1 2500000 2500100\n", assembly="old")
     assert parsed.table.select(ANCHORS).rows() == [
         ("chr1", 2000, 3000, "chr1", 10000, 10500),
         ("chr2", 1999000, 1999100, "chr2", 1999800, 1999900),
@@ -116,9 +114,7 @@ def write_matrix(kind, pixels, folder):
     path, filled = folder / f"contacts.{kind}", pixels[pixels["count"] > 0]
     if kind == "matrix":
         (filled + np.array([1, 1, 0])).to_csv(path, sep="\t", header=False, index=False)
-        (folder / "bins.bed").write_text(
-            "".join(f"chrX\t{n * SIZE}\t{(n + 1) * SIZE}\t{n + 1}\n" for n in range(BINS))
-        )
+        (folder / "bins.bed").write_text("".join(f"chrX\t{n * SIZE}\t{(n + 1) * SIZE}\t{n + 1}\n" for n in range(BINS)))
         return path, {"bins": folder / "bins.bed"}
     writer = (hictkpy.cooler if kind == "cool" else hictkpy.hic).FileWriter(path, ONE.lengths, SIZE)
     writer.add_pixels(filled)
@@ -130,9 +126,7 @@ def write_matrix(kind, pixels, folder):
 def test_a_matrix_gives_the_pixels_that_a_poisson_test_calls(read, pixels, tmp_path, kind):
     band = pixels[pixels.bin2_id > pixels.bin1_id]
     mean = band.groupby(band.bin2_id - band.bin1_id)["count"].transform("mean")
-    called = band[
-        (false_discovery_control(poisson.sf(band["count"] - 1, mean)) <= 0.05) & (band["count"] > mean)
-    ]
+    called = band[(false_discovery_control(poisson.sf(band["count"] - 1, mean)) <= 0.05) & (band["count"] > mean)]
     path, companions = write_matrix(kind, pixels, tmp_path)
     found = read("loops", path, ONE, companions).table.select("start1", "start2").rows()
     assert (5 * SIZE, 20 * SIZE) in found

@@ -68,6 +68,4 @@ def test_a_failed_refresh_keeps_the_last_copy(server):
 
 
 def test_a_label_hides_passwords_and_tokens():
-    assert (
-        Source(path="https://me:secret@example.org/a.bed?token=secret").label == "https://example.org/a.bed"
-    )
+    assert Source(path="https://me:secret@example.org/a.bed?token=secret").label == "https://example.org/a.bed"

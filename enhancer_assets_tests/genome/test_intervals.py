@@ -28,9 +28,7 @@ def bases(rows):
 
 @given(spans, spans)
 def test_overlaps_match_brute_force(left, right):
-    expected = [
-        (i, j) for i, one in enumerate(left) for j, other in enumerate(right) if bases([one]) & bases([other])
-    ]
+    expected = [(i, j) for i, one in enumerate(left) for j, other in enumerate(right) if bases([one]) & bases([other])]
     assert list(zip(*intervals.overlaps(frame(left), frame(right)), strict=True)) == expected
     assert np.flatnonzero(intervals.overlaps_any(frame(left), frame(right))).tolist() == sorted(
         {i for i, _ in expected}
@@ -53,9 +51,7 @@ def test_random_regions_avoid_what_they_are_told_to():
     rng, avoid = np.random.default_rng(0), frame([("chr1", 0, 9000)])
     drawn = intervals.random_regions({"chr1": 10_000, "chr2": 500}, 200, 100, avoid, rng)
     assert drawn.unique().height == 200
-    assert (
-        drawn.filter(chrom="chr1")["start"].min() >= 9000 and drawn.filter(chrom="chr2")["end"].max() <= 500
-    )
+    assert drawn.filter(chrom="chr1")["start"].min() >= 9000 and drawn.filter(chrom="chr2")["end"].max() <= 500
     with pytest.raises(InputError, match="no room"):
         intervals.random_regions({"chr1": 9000}, 5, 100, avoid, rng)
 
@@ -69,9 +65,7 @@ def test_overlapping_peaks_add_up_and_uncovered_bases_are_zero(peaks, regions):
         for region in regions
     ]
     np.testing.assert_allclose(
-        mean_signal([IntervalTrack(frame(peaks).with_columns(value=values))], frame(regions)),
-        expected,
-        atol=1e-9,
+        mean_signal([IntervalTrack(frame(peaks).with_columns(value=values))], frame(regions)), expected, atol=1e-9
     )
 
 
@@ -88,11 +82,7 @@ def test_a_bigwig_with_gaps_nan_and_no_chry_gives_exact_means(tmp_path, monkeypa
         dense[first:stop] = value
     regions = [
         ("chr1", at, at + width)
-        for at, width in zip(
-            [*rng.integers(60_000, size=50), 199_000], rng.integers(1001, 20_000, 51), strict=True
-        )
+        for at, width in zip([*rng.integers(60_000, size=50), 199_000], rng.integers(1001, 20_000, 51), strict=True)
     ]
     found = mean_signal([BigWigTrack(tmp_path / "a.bw")], frame([*regions, ("chrY", 0, 10)]))
-    np.testing.assert_allclose(
-        found, [*(dense[first:stop].mean() for _, first, stop in regions), 0], atol=1e-9
-    )
+    np.testing.assert_allclose(found, [*(dense[first:stop].mean() for _, first, stop in regions), 0], atol=1e-9)

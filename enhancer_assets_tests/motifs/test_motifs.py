@@ -23,19 +23,12 @@ def test_best_matches_equal_a_plain_scan_of_both_strands(rng):
                 [sequence, reverse_complement(sequence)], len(weights), axis=1
             )
             best = (one_hot(windows) * weights).sum(axis=(2, 3)).max()
-            assert best_matches(codes, motifs)[row, column] == pytest.approx(
-                (best - low) / (high - low), abs=1e-5
-            )
+            assert best_matches(codes, motifs)[row, column] == pytest.approx((best - low) / (high - low), abs=1e-5)
 
 
 def test_gc_matching_evens_out_two_sets(rng):
     rich, poor = (
-        np.array(
-            [
-                rng.choice(4, 200, p=[(1 - gc) / 2, gc / 2, gc / 2, (1 - gc) / 2])
-                for gc in rng.uniform(*span, 300)
-            ]
-        )
+        np.array([rng.choice(4, 200, p=[(1 - gc) / 2, gc / 2, gc / 2, (1 - gc) / 2]) for gc in rng.uniform(*span, 300)])
         for span in ((0.4, 0.7), (0.3, 0.5))
     )
     one, other = gc_matched(rich, poor, rng)
@@ -49,9 +42,7 @@ def test_a_planted_motif_is_the_most_enriched_and_few_flanks_are_not_tested(rng)
     )
     site = matrices(motifs.filter(tf="REST"))[0].argmax(axis=1)
     planted[:40, 50 : 50 + len(site)] = site
-    assert enrichment(planted, plain, motifs, rng).filter(pl.col("q_value") < 0.05)["tf"].to_list() == [
-        "REST"
-    ]
+    assert enrichment(planted, plain, motifs, rng).filter(pl.col("q_value") < 0.05)["tf"].to_list() == ["REST"]
     assert "too few" in enrichment(planted[:3], plain, motifs, rng)["note"].item()
 
 
@@ -64,9 +55,7 @@ def test_only_positions_above_half_the_maximum_are_counted():
 @pytest.mark.xdist_group("demo")  # which has compiled Tomtom by now
 def test_a_kernel_made_from_a_motif_matches_it(rng):
     (matrix,) = matrices(jaspar().filter(tf="REST").head(1))
-    found = match_known(
-        kernel_matrices((matrix - 0.25)[:, :, None], rng.integers(4, size=(50, 2000))), jaspar()
-    )
+    found = match_known(kernel_matrices((matrix - 0.25)[:, :, None], rng.integers(4, size=(50, 2000))), jaspar())
     assert "REST" in found["tf"].head(3) and found["q_value"].max() < 0.1
 
 

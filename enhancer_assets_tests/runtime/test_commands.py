@@ -38,9 +38,7 @@ def test_ctrl_c_and_kill_in_training_resume_to_a_clean_builds_tables(small, tmp_
     for interruption in (signal.SIGINT, signal.SIGKILL):
         before = [path.stat().st_mtime_ns for path in checkpoints(small)]
         with running([*COMMAND, "run", *small.options, *HUBS], stderr=subprocess.PIPE, text=True) as process:
-            wait_until(
-                lambda before=before: [path.stat().st_mtime_ns for path in checkpoints(small)] != before
-            )
+            wait_until(lambda before=before: [path.stat().st_mtime_ns for path in checkpoints(small)] != before)
             process.send_signal(interruption)
             # The pipe closes only once the workers have gone too.
             assert "Traceback" not in process.communicate(timeout=30)[1] and process.returncode
@@ -55,9 +53,7 @@ def test_two_runs_at_once_and_an_open_shell_harm_nothing(small):
     with duckdb.connect(small.results.root / "catalog.duckdb"):
         rivals = [
             subprocess.Popen(
-                [*COMMAND, "run", *small.options, "--select", "enhancer_pairs"],
-                stdout=subprocess.PIPE,
-                text=True,
+                [*COMMAND, "run", *small.options, "--select", "enhancer_pairs"], stdout=subprocess.PIPE, text=True
             )
             for _ in range(2)
         ]
@@ -106,11 +102,7 @@ def test_a_newcomer_gets_from_init_to_results(small):
     assert "exists" in cli("init", "--study", "mine.toml", cwd=folder, code=1).stderr
     assert "Add cell_lines.<name>.tracks" in cli("run", "--study", "mine.toml", *HUBS, cwd=folder).stdout
     assert (
-        int(
-            cli(
-                "query", "select count(*) from hub_enhancers", "--study", "mine.toml", cwd=folder
-            ).stdout.split()[1]
-        )
+        int(cli("query", "select count(*) from hub_enhancers", "--study", "mine.toml", cwd=folder).stdout.split()[1])
         > 0
     )
 

@@ -67,20 +67,13 @@ def test_an_edit_that_changes_no_row_stops_at_the_first_table(built):
 
 def test_an_edited_setting_reaches_only_what_reads_it(built):
     built.edit("[contacts]\n", "[contacts]\nhub_fraction = 0.3\n")
-    assert {task.split("/")[0] for task in rerun(built)} <= {
-        "hub_enhancers",
-        "variant_targets",
-        "gwas_changes",
-    }
+    assert {task.split("/")[0] for task in rerun(built)} <= {"hub_enhancers", "variant_targets", "gwas_changes"}
 
 
 def test_a_new_seed_retrains_but_reads_no_loops_again(built):
     built.edit("simulated = true", "simulated = true\nseed = 5")
     rebuilt = rerun(built)
-    assert {
-        "negatives/SimA/matched",
-        "tissue_model/sim_heart",
-    } <= rebuilt and "enhancer_pairs/SimA" not in rebuilt
+    assert {"negatives/SimA/matched", "tissue_model/sim_heart"} <= rebuilt and "enhancer_pairs/SimA" not in rebuilt
 
 
 def test_an_upgrade_rebuilds_what_uses_the_changed_method(built, monkeypatch):
@@ -99,9 +92,9 @@ def test_a_removed_cell_line_leaves_every_table_and_can_come_back(built):
     whole = built.path.read_text()
     built.drop_section("[cell_lines.SimB]")
     assert not [task for task in rerun(built) if "SimA" in task]
-    assert open_results(built.results.root).sql(
-        "select distinct cell_line from hub_enhancers"
-    ).fetchall() == [("SimA",)]
+    assert open_results(built.results.root).sql("select distinct cell_line from hub_enhancers").fetchall() == [
+        ("SimA",)
+    ]
     built.path.write_text(whole)
     assert "contact_model/SimB" in rerun(built)
 
@@ -152,9 +145,7 @@ def test_a_moved_folder_is_fresh_and_its_catalog_follows_it(built, tmp_path):
     shutil.move(built.results.root, moved := tmp_path / "it's [moved]")
     assert run(built, moved) == set()
     with duckdb.connect(moved / "catalog.duckdb", read_only=True) as catalog:
-        assert catalog.sql("select count(*) from enhancers").fetchall() == [
-            (Results(moved)["enhancers"].height,)
-        ]
+        assert catalog.sql("select count(*) from enhancers").fetchall() == [(Results(moved)["enhancers"].height,)]
 
 
 def test_a_new_catalog_retrains_nothing_and_says_what_went(built):
@@ -167,8 +158,7 @@ def test_a_new_catalog_retrains_nothing_and_says_what_went(built):
 
 
 @pytest.mark.parametrize(
-    ("lines", "message"),
-    [(0, r"SimA\.loops\.bedpe: it is empty"), (20, r"cell_lines\.SimA\.loops give too few pairs")],
+    ("lines", "message"), [(0, r"SimA\.loops\.bedpe: it is empty"), (20, r"cell_lines\.SimA\.loops give too few pairs")]
 )
 def test_a_bad_input_leaves_earlier_results_intact(built, lines, message):
     before, loops = built.results.everything(), built.file("SimA.loops.bedpe")

@@ -12,10 +12,7 @@ from enhancer_assets.tissues import evaluation, regions, scan, svm
 from enhancer_assets.tissues.features import Evidence, track_scales
 from enhancer_assets.tissues.models import TissueModel
 
-RECIPES = [
-    Recipe(model="multiscale", settings={"trees": 20}),
-    Recipe(model="svm", settings={"c": 1, "gamma": 0.01}),
-]
+RECIPES = [Recipe(model="multiscale", settings={"trees": 20}), Recipe(model="svm", settings={"c": 1, "gamma": 0.01})]
 
 
 class Tissue:
@@ -23,22 +20,16 @@ class Tissue:
 
     def __init__(self, chromosomes=6, shuffled=False):
         rng = np.random.default_rng(0)
-        self.genome = Genome.covering(
-            "test", {f"chr{n + 1}": 30_000_000 // chromosomes for n in range(chromosomes)}
-        )
+        self.genome = Genome.covering("test", {f"chr{n + 1}": 30_000_000 // chromosomes for n in range(chromosomes)})
         places = regions.background(self.genome, 180, [], rng).with_columns(end=pl.col("start") + 2200)
         status = np.resize(["positive", "negative", "other_tissue"], 180)
         marked = places.filter((status == "positive") & (rng.random(180) < 0.9))
         peaks = pl.concat([marked, regions.background(self.genome, 300, [], rng)])
-        self.evidence = Evidence(
-            {"DNase": [IntervalTrack(peaks.with_columns(value=rng.gamma(4, 1, peaks.height)))]}
-        )
+        self.evidence = Evidence({"DNase": [IntervalTrack(peaks.with_columns(value=rng.gamma(4, 1, peaks.height)))]})
         if shuffled:
             places = regions.background(self.genome, 180, [], rng).with_columns(end=pl.col("start") + 2200)
         self.elements = places.with_columns(status=status, element=pl.int_range(180).cast(pl.String))
-        self.measured = self.evidence.measure(
-            regions.study_regions(self.elements, self.genome, None, [], 3, rng)
-        )
+        self.measured = self.evidence.measure(regions.study_regions(self.elements, self.genome, None, [], 3, rng))
         self.scales = track_scales(self.evidence.tracks, regions.background(self.genome, 5000, [], rng))
 
 
@@ -78,9 +69,9 @@ def test_the_grid_prefers_a_bounded_gap_to_a_higher_f_score():
     label = np.arange(100) < 20
     lopsided, even = np.arange(100) < 14, (np.arange(100) < 17) | (np.arange(100) >= 90)
     assert svm.merit(label, lopsided, 1)[1] == pytest.approx(28 / 34)
-    assert svm.merit(label, lopsided, 1) > svm.merit(label, even, 1) and svm.merit(
-        label, lopsided, 0.1
-    ) < svm.merit(label, even, 0.1)
+    assert svm.merit(label, lopsided, 1) > svm.merit(label, even, 1) and svm.merit(label, lopsided, 0.1) < svm.merit(
+        label, even, 0.1
+    )
 
 
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.model)
@@ -100,10 +91,5 @@ def test_a_stored_model_scores_a_region_as_its_best_window(tissue, recipe):
 
 def test_neighbouring_windows_make_one_predicted_enhancer():
     start = np.arange(5) * 1000
-    windows = pl.DataFrame(
-        {"chrom": "chr1", "start": start, "end": start + 1000, "score": [0.9, 0.95, 0.1, 0.85, 0.2]}
-    )
-    assert scan.predicted_enhancers(windows, 0.8).rows() == [
-        ("chr1", 0, 2000, 0.95),
-        ("chr1", 3000, 4000, 0.85),
-    ]
+    windows = pl.DataFrame({"chrom": "chr1", "start": start, "end": start + 1000, "score": [0.9, 0.95, 0.1, 0.85, 0.2]})
+    assert scan.predicted_enhancers(windows, 0.8).rows() == [("chr1", 0, 2000, 0.95), ("chr1", 3000, 4000, 0.85)]

@@ -8,7 +8,9 @@ from Bio import bgzf
 
 PEOPLE = 61
 POSITIONS = 200 * np.arange(1, 31)
-_VCF_HEADER = '##fileformat=VCFv4.2\n##contig=<ID=1,length=10000>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
+_VCF_HEADER = (
+    '##fileformat=VCFv4.2\n##contig=<ID=1,length=10000>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
+)
 
 
 def dosages_with_ld():
@@ -28,12 +30,9 @@ def r_squared(one, other):
 
 
 def write_bed(path, dosages):
-    codes = np.pad(
-        np.where(dosages < 0, 1, np.array([3, 2, 0])[dosages.clip(0)]), ((0, 0), (0, -dosages.shape[1] % 4))
-    )
+    codes = np.pad(np.where(dosages < 0, 1, np.array([3, 2, 0])[dosages.clip(0)]), ((0, 0), (0, -dosages.shape[1] % 4)))
     path.write_bytes(
-        b"\x6c\x1b\x01"
-        + (codes.reshape(len(codes), -1, 4) << [0, 2, 4, 6]).sum(axis=2).astype(np.uint8).tobytes()
+        b"\x6c\x1b\x01" + (codes.reshape(len(codes), -1, 4) << [0, 2, 4, 6]).sum(axis=2).astype(np.uint8).tobytes()
     )
 
 
@@ -59,22 +58,9 @@ def _plink2(folder, dosages):
 
 def _vcf_parts(dosages, with_ids):
     header = _VCF_HEADER + "\t".join(
-        [
-            "#CHROM",
-            "POS",
-            "ID",
-            "REF",
-            "ALT",
-            "QUAL",
-            "FILTER",
-            "INFO",
-            "FORMAT",
-            *(f"P{n}" for n in range(PEOPLE)),
-        ]
+        ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *(f"P{n}" for n in range(PEOPLE))]
     )
-    calls = (
-        "\t".join({0: "0|0", 1: "0|1", 2: "1|1", -9: "./."}[dosage] for dosage in row) for row in dosages
-    )
+    calls = ("\t".join({0: "0|0", 1: "0|1", 2: "1|1", -9: "./."}[dosage] for dosage in row) for row in dosages)
     return header + "\n", "".join(
         f"1\t{at}\t{f'rs{n}' if with_ids else '.'}\tA\tG\t.\t.\t.\tGT\t{row}\n"
         for n, (at, row) in enumerate(zip(POSITIONS, calls, strict=True))
@@ -110,11 +96,7 @@ def _table(header, row):
     def write(folder, dosages):
         lines = (
             row.format(
-                n=n,
-                at=at,
-                seed_at=POSITIONS[10],
-                distance=at - POSITIONS[10],
-                r2=r_squared(dosages[10], dosages[n]),
+                n=n, at=at, seed_at=POSITIONS[10], distance=at - POSITIONS[10], r2=r_squared(dosages[10], dosages[n])
             )
             for n, at in enumerate(POSITIONS)
         )
@@ -135,7 +117,5 @@ WRITERS = {
     "snap": _table(
         "SNP\tProxy\tDistance\tRSquared\tChromosome\tCoordinate", "rs10\trs{n}\t{distance}\t{r2}\tchr1\t{at}"
     ),
-    "ldproxy": _table(
-        "RS_Number\tCoord\tAlleles\tDistance\tR2", "{n}\trs{n}\tchr1:{at}\t(A/G)\t{distance}\t{r2}"
-    ),
+    "ldproxy": _table("RS_Number\tCoord\tAlleles\tDistance\tR2", "{n}\trs{n}\tchr1:{at}\t(A/G)\t{distance}\t{r2}"),
 }

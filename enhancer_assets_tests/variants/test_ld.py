@@ -23,10 +23,7 @@ class Study:
         )
         gwas = (study := load_study(folder / "s.toml")).gwas
         self.inputs = Inputs(study, ResultsFolder(folder / "results"))
-        self.hits, self.panels = (
-            self.inputs.load(gwas.catalog[0]),
-            [self.inputs.load(file) for file in gwas.ld],
-        )
+        self.hits, self.panels = (self.inputs.load(gwas.catalog[0]), [self.inputs.load(file) for file in gwas.ld])
         self.samples = ld.population([self.inputs.load(file) for file in gwas.samples], gwas.population)
 
     def seeds(self, traits=("heart",), excluded=(), max_p=1.0):
@@ -39,9 +36,7 @@ class Study:
 
 def expected_proxies(seed, people=slice(None)):
     near = np.flatnonzero(np.abs(POSITIONS - POSITIONS[seed]) <= WINDOW)
-    found = {
-        int(POSITIONS[other]): r_squared(DOSAGES[seed, people], DOSAGES[other, people]) for other in near
-    }
+    found = {int(POSITIONS[other]): r_squared(DOSAGES[seed, people], DOSAGES[other, people]) for other in near}
     return {position: r2 for position, r2 in found.items() if r2 >= 0.3}
 
 
@@ -51,9 +46,7 @@ def test_every_form_of_ld_gives_the_same_proxies(tmp_path, panel):
     expected = expected_proxies(10)
     assert 3 < len(expected) < 21
     assert dict(found.filter(seed="rs10").select("pos", "r2").rows()) == pytest.approx(expected, abs=1e-5)
-    assert found.filter(seed="rs999").select("proxy", "chrom", "pos", "r2").rows() == [
-        ("rs999", "chrX", 77, 1.0)
-    ]
+    assert found.filter(seed="rs999").select("proxy", "chrom", "pos", "r2").rows() == [("rs999", "chrX", 77, 1.0)]
     assert found.filter(proxy="rs10").height == 1
 
 
@@ -93,8 +86,7 @@ def test_the_catalog_gives_one_seed_a_variant(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "hits",
-    ["rs10\n", "rsid\nRS10\n", "1\t{0}\n", "chr1:{0}\n", "CHR,BP,P\n1,{0},1e-9\n", "chr1\t{1}\t{0}\trs10\n"],
+    "hits", ["rs10\n", "rsid\nRS10\n", "1\t{0}\n", "chr1:{0}\n", "CHR,BP,P\n1,{0},1e-9\n", "chr1\t{1}\t{0}\trs10\n"]
 )
 def test_own_hits_are_rsids_or_positions(tmp_path, hits):
     found = Study(tmp_path, hits.format(POSITIONS[10], POSITIONS[10] - 1)).proxies()
@@ -102,21 +94,15 @@ def test_own_hits_are_rsids_or_positions(tmp_path, hits):
 
 
 def test_positions_that_disagree_with_the_panel_name_the_file(tmp_path):
-    study = Study(
-        tmp_path, CATALOG + "".join(f"heart\t1\t{POSITIONS[n] + 900}\trs{n}\t1E-9\n" for n in range(5))
-    )
-    with pytest.raises(
-        InputError, match=r"^hits and the LD panel p\.bed disagree on the positions of 5 of 5"
-    ):
+    study = Study(tmp_path, CATALOG + "".join(f"heart\t1\t{POSITIONS[n] + 900}\trs{n}\t1E-9\n" for n in range(5)))
+    with pytest.raises(InputError, match=r"^hits and the LD panel p\.bed disagree on the positions of 5 of 5"):
         study.seeds()
 
 
 @pytest.mark.parametrize(("base", "other"), ["AG", "GA"])
 def test_alleles_are_oriented_by_the_fasta(tmp_path, base, other):
     study = Study(tmp_path, "rs10\n", sequence=base * 10_000)
-    assert set(alleles.orient(study.proxies(), study.inputs.fasta).select("ref", "alt").rows()) == {
-        (base, other)
-    }
+    assert set(alleles.orient(study.proxies(), study.inputs.fasta).select("ref", "alt").rows()) == {(base, other)}
 
 
 def test_alleles_that_the_fasta_lacks_show_another_assembly(tmp_path):

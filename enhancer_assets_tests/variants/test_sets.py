@@ -75,14 +75,8 @@ def contact_evidence(counted):
         ]
     )
     one, other = enhancers["enhancer_id"]
-    tables = (
-        loops,
-        pl.DataFrame({"enhancer1": [one], "enhancer2": [other]}),
-        pl.DataFrame({"enhancer_id": [one]}),
-    )
-    return ContactEvidence(
-        enhancers, *(table.with_columns(cell_line=pl.lit("K562")) for table in tables), counted
-    )
+    tables = (loops, pl.DataFrame({"enhancer1": [one], "enhancer2": [other]}), pl.DataFrame({"enhancer_id": [one]}))
+    return ContactEvidence(enhancers, *(table.with_columns(cell_line=pl.lit("K562")) for table in tables), counted)
 
 
 def test_only_the_tissues_own_cell_lines_move_a_rank():
@@ -103,12 +97,9 @@ def test_only_the_tissues_own_cell_lines_move_a_rank():
 def test_an_allele_that_breaks_a_site_loses_its_motif(tmp_path):
     (tmp_path / "g.fa").write_text(">1\n" + "C" * 50 + "TGATAAGG" + "C" * 50 + "\n")
     motifs = motif_table(
-        (name, name, name, one_hot(encode([site]))[0])
-        for name, site in (("Old", "TGATAAGG"), ("New", "CCTTGTCA"))
+        (name, name, name, one_hot(encode([site]))[0]) for name, site in (("Old", "TGATAAGG"), ("New", "CCTTGTCA"))
     )
-    snps = pl.DataFrame(
-        {"snp": ["in", "out"], "chrom": "chr1", "pos": [54, 60], "ref": ["T", "C"], "alt": ["C", "A"]}
-    )
+    snps = pl.DataFrame({"snp": ["in", "out"], "chrom": "chr1", "pos": [54, 60], "ref": ["T", "C"], "alt": ["C", "A"]})
     found = effects.motif_changes(snps, Fasta([index_fasta(tmp_path / "g.fa", tmp_path / "index")]), motifs)
     assert found.select("motifs_lost", "motifs_gained").rows() == [("Old", "New"), (None, None)]
 

@@ -34,9 +34,7 @@ class EnhancerSignal(dy.Schema):
     enhancer_id = enhancer_id()
     track = text("The track's name in the study")
     means = numbers("Mean signal over 0.5, 2, 5, 10, 25, 100 and 500 kb around the enhancer")
-    running_sum = real(
-        "Signal summed from the chromosome's start, which gives the mean between two enhancers"
-    )
+    running_sum = real("Signal summed from the chromosome's start, which gives the mean between two enhancers")
 
 
 class Contacts(dy.Schema):
@@ -68,9 +66,7 @@ class ModelComparison(Accuracy):
 
 
 class MvmPredictions(Pair):
-    probability = share(
-        "That this pair is a real contact. Only `multi_instance` takes the loops into account"
-    )
+    probability = share("That this pair is a real contact. Only `multi_instance` takes the loops into account")
     predicted = flag("Whether the probability is above `contacts.threshold`")
     loop_rank = whole("The pair's best rank among the candidates of any one loop", min=1)
     loop_candidates = whole("The fewest candidates in a loop that holds it", min=1)
@@ -122,9 +118,7 @@ class CellLineTfs(dy.Schema):
 
 
 class CoOpening(Pair):
-    degree = share(
-        "Absolute correlation of the two windows' openness; null if either has no signal", nullable=True
-    )
+    degree = share("Absolute correlation of the two windows' openness; null if either has no signal", nullable=True)
     paper_p = share("The paper's P-value, which takes bases to be independent", nullable=True)
     empirical_p = share("The share of unlooped pairs at a like distance with as high a degree", nullable=True)
     co_opening = flag("Whether `empirical_p` is below 0.05", nullable=True)
@@ -138,9 +132,7 @@ class CoOpeningShares(dy.Schema):
 
 
 class ValidationOverlap(Tested):
-    evidence = choice(
-        "A validation loop holds the pair, or links both to one promoter", "chia_pet", "shared_promoter"
-    )
+    evidence = choice("A validation loop holds the pair, or links both to one promoter", "chia_pet", "shared_promoter")
     group = choice(
         "The pairs; `p_value` is that random groups do as well", "predicted", "candidate", "distance_matched"
     )
@@ -159,9 +151,7 @@ class EnhancerActivity(dy.Schema):
 
 
 class HubActivity(EnhancerActivity):
-    group = choice(
-        "The group", "predicted_hubs", "candidate_hubs", "random_non_hubs", "density_matched_non_hubs"
-    )
+    group = choice("The group", "predicted_hubs", "candidate_hubs", "random_non_hubs", "density_matched_non_hubs")
 
 
 class HubActivityTests(Tested):

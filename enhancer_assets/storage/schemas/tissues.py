@@ -15,11 +15,7 @@ class TissueElements(Interval):
 class TissueRegions(Interval):
     element = text("The element that the window is cut from, or a sampled region's coordinates")
     status = choice(
-        "`random` regions are only tested, the last two only trained on",
-        *_TESTED,
-        "random",
-        "background",
-        "promoter",
+        "`random` regions are only tested, the last two only trained on", *_TESTED, "random", "background", "promoter"
     )
     draw = whole("The order in which a sampled region was drawn", nullable=True)
     fold = whole("Its chromosome fold; -1 if it straddles two blocks")

@@ -28,10 +28,7 @@ def _snp_set(description: str = "The SNP set") -> Any:
 
 
 class Alleles(dy.Schema):
-    ref = text(
-        "The FASTA's base; null without a FASTA, or unless it is one of two single-base alleles",
-        nullable=True,
-    )
+    ref = text("The FASTA's base; null without a FASTA, or unless it is one of two single-base alleles", nullable=True)
     alt = text("The other allele", nullable=True)
 
 
@@ -43,8 +40,7 @@ class Gene(dy.Schema):
 class GeneEvidence(Gene):
     distance = whole("Bases from the variant to the gene's transcription start", min=0)
     correlation = real(
-        "Pearson's r of DNase at the variant with the gene's expression; null if either is flat",
-        nullable=True,
+        "Pearson's r of DNase at the variant with the gene's expression; null if either is flat", nullable=True
     )
 
 
@@ -121,9 +117,7 @@ class GeneExpression(dy.Schema):
 
 class SnpDnase(dy.Schema):
     snp = text("The variant", primary_key=True)
-    dnase = numbers(
-        "Its 1 kb signal over each track's mean, in the cell types of `expression.dnase`, sorted by name"
-    )
+    dnase = numbers("Its 1 kb signal over each track's mean, in the cell types of `expression.dnase`, sorted by name")
 
 
 class SnpGenes(Snp, GeneEvidence):
@@ -183,9 +177,7 @@ class VariantTargets(Snp, GeneEvidence, MotifChanges):
     hub_in = text("Every cell line in which it is a hub", nullable=True)
     direct_loop = flag("Whether a loop of the tissue's `cell_lines` joins the variant to the promoter")
     direct_loop_in = text("Every cell line with such a loop", nullable=True)
-    via_contact = flag(
-        "Whether, in those cell lines, a contact of its enhancer is at or loops to the promoter"
-    )
+    via_contact = flag("Whether, in those cell lines, a contact of its enhancer is at or loops to the promoter")
     via_contact_in = text("Every cell line with such a path", nullable=True)
     is_nearest = flag("Whether this is the variant's nearest promoter")
     contact_change = real(
