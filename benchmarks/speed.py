@@ -26,16 +26,18 @@ def measure(name, side, scale, environment=()):
     return json.loads(report.read_text().splitlines()[-1]) | {"memory": memory}
 
 
+def fastest(runs):
+    return min(runs, key=lambda run: run["seconds"])
+
+
 def compare(name, scale):
     measure(name, "prepare", scale)
-    # Keras gets whichever oneDNN setting is faster.
-    settings = [{}]
     if name in ("score_pairs", "training"):
-        settings = [{"TF_ENABLE_ONEDNN_OPTS": value} for value in "01"]
-    baseline = min(
-        (measure(name, "baseline", scale, setting) for setting in settings), key=lambda side: side["seconds"]
-    )
-    ours = measure(name, "ours", scale)
+        # Keras gets whichever oneDNN setting is faster.
+        baseline = fastest(measure(name, "baseline", scale, {"TF_ENABLE_ONEDNN_OPTS": value}) for value in "01")
+        ours = measure(name, "ours", scale)
+    else:
+        baseline, ours = (fastest(measure(name, side, scale) for _ in range(3)) for side in ("baseline", "ours"))
     if "values" in baseline:
         np.testing.assert_allclose(ours["values"][: len(baseline["values"])], baseline["values"], atol=1e-4)
     return {

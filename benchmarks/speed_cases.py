@@ -63,7 +63,12 @@ class ScorePairs(Case):
         from enhancer_assets.simulate.world import Size
 
         length = self.scaled(65_000) * 2_000 // 3 + 3_000_000
-        study = simulate(self.folder, Size(3, length, 260, cell_lines=1, single_pairs=60, genes=30, elements=0, loci=0))
+        study = simulate(
+            self.folder,
+            Size(
+                3, length, 260, max_distance=length // 2, cell_lines=1, single_pairs=150, genes=30, elements=0, loci=0
+            ),
+        )
         study.write_text(
             study.read_text().replace(
                 "[contacts]", '[contacts]\nmodel = "encontact"\nencontact = { preset = "paper", epochs = 1 }'

@@ -43,7 +43,7 @@ def correlations(vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> 
     """Pearson's r between pairs of rows; NaN where a row is constant."""
     varies = vectors.max(axis=1) > vectors.min(axis=1)
     unit = vectors - vectors.mean(axis=1, keepdims=True)
-    unit /= np.where(varies, np.linalg.norm(unit, axis=1), 1)[:, None]
+    unit /= np.where(varies, np.sqrt(np.einsum("ij,ij->i", unit, unit)), 1)[:, None]
     return np.where(varies[first] & varies[second], _dot_rows(unit, first, second).clip(-1, 1), np.nan)
 
 

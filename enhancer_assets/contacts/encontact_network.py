@@ -95,7 +95,9 @@ class PairNetwork(keras.Model):
     def normalised(self, pooled: tf.Tensor, training: bool = False) -> tf.Tensor:
         """Towers' `(batch, steps, filters)` output as the LSTM's `(steps, batch, filters)` input."""
         _, steps, filters = pooled.shape
-        flat = tf.reshape(tf.transpose(pooled, [1, 0, 2]), [-1, filters])
+        # Moving whole rows is several times faster than `tf.transpose`.
+        by_step = tf.reshape(tf.range(steps)[:, None] + steps * tf.range(tf.shape(pooled)[0]), [-1])
+        flat = tf.gather(tf.reshape(pooled, [-1, filters]), by_step)
         return tf.reshape(self.merge(flat, training=training), [steps, -1, filters])
 
     def decide(self, hidden: tf.Tensor, training: bool = False) -> tf.Tensor:

@@ -4,7 +4,7 @@ On one-hot DNA a kernel's response is a sum of table look-ups, one for every fou
 maxima carry a gradient.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -87,10 +87,20 @@ def _scatter_block(words: np.ndarray, where: np.ndarray, upstream: np.ndarray, t
                         table[kernel, group, words[sequence, position + np.uint64(4 * group)]] += gradient
 
 
-def _for_each_block(filters: int, work: Callable[[slice], None]) -> None:
-    blocks = [slice(first, first + _BLOCK) for first in range(0, filters, _BLOCK)]
+def _aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """An empty array that starts on a cache line, so that reading a row touches no more lines than it must."""
+    spare = np.empty(np.prod(shape) + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][: np.prod(shape)].reshape(shape)
+
+
+def in_threads(work: Callable[[Any], None], parts: Iterable[Any]) -> None:
+    """On as many threads as this process has been given."""
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as threads:
-        list(threads.map(work, blocks))
+        list(threads.map(work, parts))
+
+
+def _for_each_block(filters: int, work: Callable[[slice], None]) -> None:
+    in_threads(work, (slice(first, first + _BLOCK) for first in range(0, filters, _BLOCK)))
 
 
 def convolve_and_pool(codes: np.ndarray, kernels: np.ndarray, pool: int) -> tuple[np.ndarray, np.ndarray]:
@@ -104,7 +114,8 @@ def convolve_and_pool(codes: np.ndarray, kernels: np.ndarray, pool: int) -> tupl
     words, best, where = _words(codes), np.empty(shape, np.float32), np.empty(shape, np.int32)
 
     def pool_block(block: slice) -> None:
-        table = _WORD_LETTERS @ padded[:, :, block].reshape(len(padded) // 4, 16, -1)
+        table = _aligned((len(padded) // 4, _WORDS, _BLOCK))
+        np.matmul(_WORD_LETTERS, padded[:, :, block].reshape(len(table), 16, -1), out=table)
         _pool_block(words, table, pool, best[:, :, block], where[:, :, block])
 
     _for_each_block(filters, pool_block)

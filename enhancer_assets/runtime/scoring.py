@@ -1,5 +1,6 @@
 """Scores a user's own pairs or regions with a study's models, building those first if they are stale."""
 
+import os
 from pathlib import Path
 
 import polars as pl
@@ -52,6 +53,8 @@ def score_pairs(
     parsed = _read(builder, path, "pairs_to_score", assembly)
     build(project, [task for task in graph.tasks if task in tasks], say, report=False)
 
+    # The scorer gives each core its own pairs, and the libraries' threads would only get in its way.
+    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
     inputs, model = builder.inputs, builder.folder.load(f"contact_model/{model_from}")
     note = (
         pl.when(pl.col("chrom1") != pl.col("chrom2"))
