@@ -25,6 +25,9 @@ class Ui:
         assert "errors" not in answer, answer
         return answer["data"]
 
+    def page(self):
+        return requests.get(self.url, timeout=60).text
+
     def assets(self):
         with suppress(requests.ConnectionError):
             return [

@@ -17,7 +17,7 @@ from enhancer_assets.formats import text
 _SAMPLE_LINES = 200
 _MAX_COLUMNS = 20_000
 _NOT_DATA = r"^(#|(track|browser)(\s|$))"
-_VALUE = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?|rs\d+.*|[\w.]+[:,]\d[\d,]*\b.*", re.IGNORECASE)
+_VALUE = re.compile(r"[-+]?[\d.,' \u00a0\u202f]*\d([eE][-+]?\d+)?|rs\d+.*|[\w.]+[:,]\d[\d,]*\b.*", re.IGNORECASE)
 _GROUPED = r"^\d{1,3}([, \u00a0\u202f']\d{3})+$|^\d{1,3}(\.\d{3}){2,}$"
 
 
@@ -116,17 +116,19 @@ def read_rows(
     path: Path,
     sheet: str | None = None,
     header_has: Collection[str] = (),
+    all_text: bool = False,
     keep: Callable[[pl.DataFrame], pl.DataFrame] = lambda cells: cells,
 ) -> Rows:
     """Reads a table, leaving out blank rows, comments, `track` and `browser` lines, titles and the header.
 
     The header is the first line with one of the plain names in `header_has`; failing that, the last
-    full-width line before the first that holds a number. `keep` thins a large file as it is read.
+    full-width line before the first that holds a number. In a table that is `all_text`, only those names
+    show a header. `keep` thins a large file as it is read.
     """
     pieces = iter([_sheet_as_text(path, sheet)]) if _is_workbook(path, sheet) else text.pieces(path)
     sample = _sample(opening := next(pieces))
     separator = _separator([line for _, line in sample if not re.match(_NOT_DATA, line.strip('" '))])
-    header, first_line, width = _layout([(n, _split(line, separator)) for n, line in sample], header_has)
+    header, first_line, width = _layout([(n, _split(line, separator)) for n, line in sample], header_has, all_text)
 
     frames, line, complete = [], 1, True
     for piece in chain([opening], pieces):
@@ -183,7 +185,9 @@ def _separator(lines: list[str]) -> str:
     return best if regularity(best)[2] > 1 else " "
 
 
-def _layout(sample: list[tuple[int, list[str]]], header_has: Collection[str]) -> tuple[list[str], int, int]:
+def _layout(
+    sample: list[tuple[int, list[str]]], header_has: Collection[str], all_text: bool
+) -> tuple[list[str], int, int]:
     """The header, the line on which data starts, and the number of columns."""
     body = [(n, fields) for n, fields in sample if fields and not re.match(_NOT_DATA, fields[0])]
     widths = Counter(len(fields) for _, fields in body)
@@ -193,11 +197,11 @@ def _layout(sample: list[tuple[int, list[str]]], header_has: Collection[str]) ->
         values = [bool(_VALUE.fullmatch(field)) for field in fields]
         if len(fields) != usual:  # a title may hold a number too
             return len(fields) > 2 and values[1] and values[2]
-        return any(values)
+        return all_text or any(values)
 
     named = [(n, f) for n, f in sample if len(f) >= min(usual, 2) and set(map(plain_name, f)) & set(header_has)]
     first_line = next((n for n, fields in body if is_data(fields)), sample[-1][0] + 1)
-    if named and named[0][0] <= first_line:
+    if named and (all_text or named[0][0] <= first_line):
         first_line, header = named[0][0] + 1, named[0][1]
     else:
         above = [f for n, f in sample if n < first_line and len(f) >= max(usual - 1, 2)]

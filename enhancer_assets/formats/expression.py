@@ -13,15 +13,18 @@ from enhancer_assets.formats.parsed import InputFile, Parsed
 
 def read_expression(file: InputFile) -> Parsed:
     """`key`, an Ensembl id without its version or a symbol, then one column a cell type."""
-    rows = read_rows(file.path, file.source.sheet, header_has=["geneid", "gene", "symbol", "name"])
-    samples = [(name, at) for at, name in enumerate(rows.header) if at and name and rows.is_numeric(at)]
+    names = ("geneid", "gene", "symbol", "name")
+    rows = read_rows(file.path, file.source.sheet, header_has=names)
+    key = rows.find(*names) or 0
+    samples = [(name, at) for at, name in enumerate(rows.header) if at != key and name and rows.is_numeric(at)]
     if not samples:
         raise InputError("it should have a header, genes in its first column, and a numeric column a cell type.")
     if len(dict(samples)) < len(samples):
         raise InputError("two of its columns have the same name. Rename one.")
     values = (rows.number(at).alias(f"value:{name}") for name, at in samples)
-    parsed = Parsed("an expression table", rows.cells.select("line", *values, key=without_version(rows.text(0))))
-    return parsed.reject(pl.col("key").is_null(), "it names no gene")
+    parsed = Parsed("an expression table", rows.cells.select("line", *values, key=without_version(rows.text(key))))
+    no_values = pl.all_horizontal(pl.col("^value:.*$").is_null())
+    return parsed.reject(pl.col("key").is_null() | no_values, "it names no gene, or has no number")
 
 
 def read_gene_sets(file: InputFile) -> Parsed:

@@ -198,12 +198,9 @@ class VcfPanel(Panel):
 
 def read_samples(file: InputFile) -> Parsed:
     """Sample ids, each with the groups that it belongs to, as in the 1000 Genomes `.panel` file."""
-    people = [(n, line.replace(",", " ").split()) for n, line in text.lines(file.path) if line.strip(", \t")]
-    return Parsed(
-        "samples",
-        pl.DataFrame(
-            [(n, f[0], f[1:]) for n, f in people],
-            {"line": pl.Int64, "sample": pl.String, "groups": pl.List(pl.String)},
-            orient="row",
-        ),
-    )
+    names = ("sample", "sampleid", "samplename", "individualid", "iid")
+    rows = read_rows(file.path, file.source.sheet, header_has=names, all_text=True)
+    sample = rows.find(*names) or 0
+    others = [rows.text(at) for at in range(rows.width) if at != sample] or [rows.text(None)]
+    table = rows.cells.select("line", sample=rows.text(sample), groups=pl.concat_list(others).list.drop_nulls())
+    return Parsed("samples", table).reject(pl.col("sample").is_null(), "it names no sample")

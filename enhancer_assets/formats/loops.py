@@ -100,7 +100,8 @@ def _layout_and_rows(file: InputFile) -> tuple[_Layout, Rows]:
 
 
 def _two_intervals(rows: Rows, given: str | None) -> _Layout:
-    named = [rows.find(name, name.replace("chrom", "chr")) for name in ANCHORS]
+    hiccups = ("chr1", "x1", "x2", "chr2", "y1", "y2")
+    named = [rows.find(*names) for names in zip(ANCHORS, hiccups, strict=True)]
     if None not in named:
         first = 0
         anchors = [

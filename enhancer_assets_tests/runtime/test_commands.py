@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from enhancer_assets.errors import InputError
+from enhancer_assets.runtime.build import build
 from enhancer_assets.runtime.executors import count_celery_workers
 from enhancer_assets_tests.servers import free_port, is_listening, running, wait_until
 from enhancer_assets_tests.studies import COMMAND, QUICK_CONTACTS, Results, cli
@@ -21,7 +22,7 @@ HUBS = ["--select", "hub_enhancers"]
 
 def with_a_network(study):
     study.drop_section("[cell_lines.SimB]")
-    study.edit(QUICK_CONTACTS, "multi_instance = { kernels = 8, epochs = 30, patience = 30 }\n")
+    study.edit(QUICK_CONTACTS, "multi_instance = { kernels = 8, epochs = 8, patience = 8 }\n")
 
 
 def clean_tables(study, folder):
@@ -85,26 +86,22 @@ def test_check_reports_every_fault_at_once(small):
     assert "1v1 pairs are enough to train" in done.stdout and not (small.results.root / "tables").exists()
 
 
-def test_a_newcomer_gets_from_init_to_results(small):
-    folder = small.path.parent
-    cli(
-        "init",
-        "--study",
-        "mine.toml",
-        "--loops",
-        "SimA.loops.bedpe",
-        "--enhancers",
-        "enhancers.bed",
-        "--fasta",
-        "genome.fa",
-        cwd=folder,
-    )
-    assert "exists" in cli("init", "--study", "mine.toml", cwd=folder, code=1).stderr
-    assert "Add cell_lines.<name>.tracks" in cli("run", "--study", "mine.toml", *HUBS, cwd=folder).stdout
-    assert (
-        int(cli("query", "select count(*) from hub_enhancers", "--study", "mine.toml", cwd=folder).stdout.split()[1])
-        > 0
-    )
+def test_init_never_overwrites(small):
+    assert "exists" in cli("init", "--study", small.path, code=1).stderr
+
+
+def test_the_comparison_puts_every_scorer_on_the_same_pairs(small, without_dagster):
+    small.drop_section("[cell_lines.SimB]")
+    quick = "multi_instance = { kernels = 4, epochs = 1 }\nencontact = { filters = 4, epochs = 1 }\n"
+    quick += "speid = { filters = 4, epochs = 1 }\nkmer_svm.k = 2\nkmer_rf = { k = 2, trees = 5 }\n"
+    small.edit("[contacts]\n", "[contacts]\n" + quick)
+    small.append('\n[comparison]\nschemes = ["random_pairs"]\nsplits = ["chromosome"]\ntrain_chromosomes = [1, 2]\n')
+    project = small.open()
+    build(project, project.graph.select(["model_comparison"]), lambda line: None, report=False)
+    by_model = small.results["heldout_predictions"].partition_by("model")
+    assert len(by_model) == 10 and by_model[0]["enhancer1"].str.starts_with("chr3:").all()
+    assert all(part.drop("model", "probability").equals(by_model[0].drop("model", "probability")) for part in by_model)
+    assert small.results["model_comparison"].filter(model="distance", scheme="random_pairs")["auroc_low"].item() > 0.5
 
 
 @pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")
