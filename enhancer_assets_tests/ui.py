@@ -54,7 +54,8 @@ def serving(study, command=COMMAND):
     port = free_port()
     with running([*command, "ui", *study.options, "--port", port], cwd=study.path.parent) as process:
         ui = Ui(f"http://127.0.0.1:{port}", psutil.Process(process.pid))
-        wait_until(ui.assets)
+        wait_until(lambda: process.poll() is not None or ui.assets())
+        assert process.poll() is None
         yield ui
 
 

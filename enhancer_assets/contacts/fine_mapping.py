@@ -1,7 +1,6 @@
 """From a pair's prior odds and the loops that hold it, to the probability that it is a real contact."""
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
 
@@ -23,24 +22,12 @@ def fine_map(
 
     Wide anchors teach the prior little about which enhancer within them is at work, so the ranking adds
     `rule`, the window's own activity over distance, and allows that something other than an enhancer pair
-    made the loop. That counts activity twice, so the ranking takes its scale from the plain posterior.
+    made the loop. That counts activity twice, so the ranking only deals out the plain posterior's values.
     """
     if not len(wanted):
         return np.zeros(0)
     sharpened = prior + rule - logsumexp(prior + rule) + logsumexp(prior)
     typical_bag = float(np.median(np.bincount(bag, np.logaddexp(0, prior)[member])[np.unique(bag)]))
     ranking = posterior_log_odds(sharpened, bag, member, typical_bag)[wanted]
-    return _scaled_to(expit(posterior_log_odds(prior, bag, member)[wanted]), ranking)
-
-
-def _scaled_to(probability: np.ndarray, ranking: np.ndarray) -> np.ndarray:
-    """The rising logistic curve of a ranking that comes closest to some probabilities."""
-    design = np.column_stack([ranking - ranking.mean(), np.ones(len(ranking))])
-
-    def cross_entropy(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        log_odds = design @ weights
-        loss = np.mean(np.logaddexp(0, log_odds) - probability * log_odds)
-        return loss, (expit(log_odds) - probability) @ design / len(design)
-
-    fitted = minimize(cross_entropy, [1.0, 0.0], jac=True, bounds=[(0.01, None), (None, None)])
-    return expit(design @ fitted.x)
+    ordered = np.sort(ranking)
+    return np.sort(expit(posterior_log_odds(prior, bag, member)[wanted]))[np.searchsorted(ordered, ranking)]

@@ -16,7 +16,7 @@ SENSOR_SECONDS = 30
 def _job(
     project: Project, name: str, description: str, by: tuple[str, ...] = (), comparison: bool = False
 ) -> dg.JobDefinition:
-    @dg.op(name=f"build_{name}", description="Starts a run for each stale result; they are listed under Runs.", out={})
+    @dg.op(name=f"build_{name}", description="Starts a run for each stale result; they are listed under Runs.")
     def build_stale(context: dg.OpExecutionContext) -> None:
         try:
             current = project.reopened()

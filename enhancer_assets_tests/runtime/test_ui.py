@@ -45,7 +45,7 @@ def next_run(study, tag, before):
 
 def test_the_browser_shows_lineage_and_runs_and_materializes_a_partition(study):
     started = now(study)
-    with browser_page() as (page, outside):
+    with browser_page() as (page, _):
         page.goto(f"{study.ui.url}/runs")
         page.get_by_text("Success").first.wait_for()
         page.goto(f"{study.ui.url}/assets/contacts?view=lineage")
