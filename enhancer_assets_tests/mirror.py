@@ -92,7 +92,7 @@ class Mirror:
             "Output type": pl.lit("replicated peaks"),
             "File assembly": pl.lit("hg19"),
             "Experiment target": pl.col("target") + "-human",
-            "md5sum": pl.col("peaks").map_elements(lambda name: hashlib.md5(self._bytes(name)).hexdigest()),
+            "md5sum": pl.col("peaks").map_elements(lambda name: hashlib.md5(self._bytes(name)).hexdigest(), pl.String),
             "File download URL": f"{self.url}/" + pl.col("peaks"),
             "File Status": pl.lit("released"),
         }

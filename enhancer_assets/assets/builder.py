@@ -57,8 +57,8 @@ class Builder:
 
     def _current_records(self) -> dict[str, Record]:
         records, behind = self.folder.current()
-        ours = {str(task) for task in self.graph.tasks} - behind - {REPORT}
-        return {name: record for name, record in records.items() if name in ours}
+        current = records.keys() - behind - {REPORT}
+        return {name: records[name] for name in map(str, self.graph.tasks) if name in current}
 
     def fingerprint(self, task: Task, upstream: dict[str, str] | None = None) -> str:
         """Changes exactly when the task's code, settings, input files or upstream results do."""

@@ -18,7 +18,7 @@ from enhancer_assets.report import figures
 from enhancer_assets.storage import code_versions
 from enhancer_assets.storage.folder import Record, ResultsFolder
 from enhancer_assets.storage.inputs import Inputs
-from enhancer_assets.study import Source, Study
+from enhancer_assets.study import Source, Study, sources_in
 
 # Dagster's version is pinned, so its notices about young features give users nothing to act on.
 warnings.filterwarnings("ignore", category=dg.BetaWarning)
@@ -61,10 +61,15 @@ def source_keys(study: Study) -> dict[Source, dg.AssetKey]:
     return {source: by_place[source.location, source.sheet] for source in study.sources}
 
 
+def _file_group(source: Source, study: Study) -> str:
+    parts = {"genome": study.genome, "contacts": (study.contacts, study.cell_lines), "tissues": study.tissues}
+    return "files_" + next((name for name, part in parts.items() if source in sources_in(part)), "variants")
+
+
 def _source_asset(source: Source, key: dg.AssetKey, study: Study, folder: ResultsFolder) -> dg.SourceAsset:
     @dg.observable_source_asset(
         key=key,
-        group_name=f"files_{source.kind}",
+        group_name=_file_group(source, study),
         description=f"An input file ({source.kind.replace('_', ' ')}).",
         metadata={"path": source.label},
     )

@@ -81,6 +81,7 @@ def bars(
         axes.axvline(line, color="black", linestyle=":", linewidth=1)
     if table.is_empty():
         axes.text(0.5, 0.5, "too few to test", ha="center", transform=axes.transAxes)
+        axes.set_xticks([])
 
 
 def boxes(axes: Any, table: pl.DataFrame, label: str, value: str, axis: str) -> None:

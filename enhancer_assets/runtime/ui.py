@@ -17,16 +17,6 @@ def serve(project: Project, host: str, port: int) -> NoReturn:
     # A shell ignores SIGINT in background jobs, and Dagster needs it to stop its own children.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.chdir(project.folder.dagster_home)
-    command = [
-        sys.executable,
-        "-m",
-        "dagster",
-        "dev",
-        "-m",
-        "enhancer_assets.definitions",
-        "--host",
-        host,
-        "--port",
-        str(port),
-    ]
+    dagster = [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster"]  # its successor is not installed
+    command = [*dagster, "dev", "-m", "enhancer_assets.definitions", "--host", host, "--port", str(port)]
     os.execve(sys.executable, command, os.environ | cores.thread_limits(project.study) | project.environment)
