@@ -37,10 +37,10 @@ def conform(table: pl.DataFrame, task: Task) -> pl.DataFrame:
     absent = (
         pl.lit(None).alias(name) for name, column in columns.items() if column.nullable and name not in table.columns
     )
-    valid = schema.validate(table.with_columns(absent), cast=True) if table.height else schema.create_empty()
+    keys = {name: pl.lit(value) for name, value in task.partition.items()}
+    valid = schema.validate(table.with_columns(absent, **keys), cast=True) if table.height else schema.create_empty()
     more = table.drop(*columns, *task.step.by, strict=False).get_columns() if task.step.more_columns else []
-    keys = (pl.lit(value).alias(name) for name, value in task.partition.items() if name not in columns)
-    whole = valid.hstack(more).with_columns(keys)
+    whole = valid.hstack(more).with_columns(**keys)
     return whole.select(*task.step.by, pl.exclude(task.step.by)).rechunk()
 
 
