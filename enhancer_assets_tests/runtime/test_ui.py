@@ -53,7 +53,7 @@ def test_the_browser_shows_lineage_and_runs_and_materializes_a_partition(study):
             page.get_by_text(neighbour).first.wait_for()
         page.goto(f"{study.ui.url}/assets/hub_enhancers?view=partitions&partition=SimB")
         page.get_by_role("button", name="Materialize").first.click()
-        page.get_by_test_id("launch-button").click()
+        page.get_by_role("button", name="Launch 1 run").click()
         wait_until(lambda: rebuilt_since(study, started))
     assert rebuilt_since(study, started) == {"hub_enhancers/SimB"}
 
