@@ -61,7 +61,7 @@ def test_mvm_probabilities_are_calibrated(demo):
     bins = found.group_by((pl.col("probability") * 10).floor()).agg(
         pl.len(), error=(pl.col("probability") - pl.col("real")).mean().abs()
     )
-    assert np.average(bins["error"], weights=bins["len"]) < 0.08
+    assert np.average(bins["error"], weights=bins["len"]) < 0.06
 
 
 def test_shuffled_labels_fall_to_chance(demo):
