@@ -54,7 +54,8 @@ def test_the_browser_shows_lineage_and_runs_and_materializes_a_partition(study):
         page.goto(f"{study.ui.url}/assets/hub_enhancers?view=partitions&partition=SimB")
         page.get_by_role("button", name="Materialize").first.click()
         page.get_by_role("button", name="Launch 1 run").click()
-        wait_until(lambda: rebuilt_since(study, started))
+        # The page sends its requests only while it is being driven.
+        wait_until(lambda: page.wait_for_timeout(200) or rebuilt_since(study, started))
     assert rebuilt_since(study, started) == {"hub_enhancers/SimB"}
 
 
@@ -68,6 +69,26 @@ def test_the_report_opens_alone_keeps_names_as_text_and_can_be_searched(study):
         page.get_by_label("Search Hub enhancers").fill(f"simb {hub}")
         expect(page.locator("section", has_text="Hub enhancers").locator("tbody tr:visible")).to_have_count(1)
     assert not outside
+
+
+def test_a_backfill_a_re_execution_and_a_named_job_work(study):
+    def launch(mutation, expected):
+        started = now(study)
+        study.ui.ask(f"mutation {{ {mutation} {{ __typename }} }}")
+        wait_until(lambda: rebuilt_since(study, started) - {"report"} == expected)
+
+    both = {"degree_distribution/SimA", "degree_distribution/SimB"}
+    chosen = 'assetSelection: [{path: ["degree_distribution"]}], partitionNames: ["SimA", "SimB"]'
+    launch(f"launchPartitionBackfill(backfillParams: {{{chosen}}})", both)
+    run = wait_until(lambda: study.ui.runs("dagster/backfill")[1:])[0]
+    again = f'launchRunReexecution(reexecutionParams: {{parentRunId: "{run["id"]}", strategy: ALL_STEPS}})'
+    launch(again, {f"degree_distribution/{run['tags']['dagster/partition']}"})
+
+    (study.results.root / "tables/degree_distribution/SimA.parquet").unlink()
+    where = 'repositoryLocationName: "enhancer_assets.definitions", repositoryName: "__repository__"'
+    tags = 'executionMetadata: {tags: [{key: "dagster/partition", value: "SimA"}]}'
+    job = f'launchRun(executionParams: {{selector: {{{where}, jobName: "one_cell_line"}}, {tags}}})'
+    launch(job, {"degree_distribution/SimA"})
 
 
 def test_the_sensor_rebuilds_what_a_local_change_reaches(study):
