@@ -19,7 +19,7 @@ from enhancer_assets.genome.intervals import around, merge, overlaps_any
 
 PLINK, VCF = "PLINK genotypes", "VCF genotypes"
 VARIANT = pl.Schema({"snp": pl.String, "chrom": pl.String, "pos": pl.Int64, "allele1": pl.String, "allele2": pl.String})
-_BLOCK = 4096  # variants at a time
+_BLOCK = 12_000  # variants at a time: about 30 MB of dosages for 1000 Genomes
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _PLINK_SETS = ((".bed", ".bim", ".fam"), (".pgen", ".pvar", ".psam"))
 
