@@ -10,6 +10,7 @@ from unittest import mock
 
 import polars as pl
 
+from enhancer_assets.runtime.build import build
 from enhancer_assets.runtime.project import Project
 from enhancer_assets.runtime.scheduling import Scheduler
 from enhancer_assets.simulate.study import simulate
@@ -89,6 +90,11 @@ class EditableStudy:
 
     def open(self, root=None):
         return Project.open(self.path, root or self.results.root)
+
+    def build(self, assets, root=None):
+        """The names of the tasks that were built."""
+        project = self.open(root)
+        return set(map(str, build(project, project.graph.select(assets), lambda line: None, report=False)))
 
 
 def write_small_study(folder):

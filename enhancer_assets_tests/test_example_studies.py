@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 
 from enhancer_assets.assets.graph import Graph
-from enhancer_assets.runtime.build import build
 from enhancer_assets.study import load_study
 from enhancer_assets_tests.mirror import Mirror
 from enhancer_assets_tests.servers import file_server
@@ -14,8 +13,7 @@ PAPERS = REPOSITORY / "data/papers/study.toml"
 
 
 def build_quietly(study, *assets):
-    project = study.open()
-    build(project, project.graph.select(assets), lambda line: None, report=False)
+    study.build(assets)
     return study.results
 
 

@@ -56,12 +56,13 @@ def test_the_scorer_agrees_with_stock_keras_pair_by_pair(preset, attention, monk
     # So little memory that work is forgotten, and done again.
     monkeypatch.setattr(encontact_scoring, "_MEMORY_BYTES", 4000)
     monkeypatch.setattr(encontact_scoring, "_BATCH_STEPS", 1)
+    monkeypatch.setattr(encontact_scoring, "_STRETCH_PAIRS", 30)  # two stretches, each of two batches
     keras.utils.set_random_seed(0)
     rng = np.random.default_rng(0)
     network = PairNetwork(EnContactSettings(preset=preset).model_dump(), attention)
     for variable in network.weights:  # or biases and batch statistics would go untested
         variable.assign(variable.numpy() * 2 + rng.uniform(-0.02, 0.02, variable.shape))
-    codes, (first, second) = rng.integers(5, size=(8, 2000), dtype=np.uint8), rng.integers(8, size=(2, 20))
+    codes, (first, second) = rng.integers(5, size=(8, 2000), dtype=np.uint8), rng.integers(8, size=(2, 40))
     plain = plain_probabilities(plain_copy(network), codes, first, second)
     assert np.ptp(plain) > 0.01
     np.testing.assert_allclose(encontact_scoring.score_pairs(network, codes, first, second), plain, atol=1e-4)

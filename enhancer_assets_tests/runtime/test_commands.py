@@ -12,7 +12,6 @@ import psutil
 import pytest
 
 from enhancer_assets.errors import InputError
-from enhancer_assets.runtime.build import build
 from enhancer_assets.runtime.executors import count_celery_workers
 from enhancer_assets_tests.servers import free_port, is_listening, running, wait_until
 from enhancer_assets_tests.studies import COMMAND, QUICK_CONTACTS, Results, cli
@@ -96,8 +95,7 @@ def test_the_comparison_puts_every_scorer_on_the_same_pairs(small, without_dagst
     quick += "speid = { filters = 4, epochs = 1 }\nkmer_svm.k = 2\nkmer_rf = { k = 2, trees = 5 }\n"
     small.edit("[contacts]\n", "[contacts]\n" + quick)
     small.append('\n[comparison]\nschemes = ["random_pairs"]\nsplits = ["chromosome"]\ntrain_chromosomes = [1, 2]\n')
-    project = small.open()
-    build(project, project.graph.select(["model_comparison"]), lambda line: None, report=False)
+    small.build(["model_comparison"])
     by_model = small.results["heldout_predictions"].partition_by("model")
     assert len(by_model) == 10 and by_model[0]["enhancer1"].str.starts_with("chr3:").all()
     assert all(part.drop("model", "probability").equals(by_model[0].drop("model", "probability")) for part in by_model)

@@ -10,7 +10,6 @@ import pytest
 
 from enhancer_assets import open_results
 from enhancer_assets.errors import InputError
-from enhancer_assets.runtime.build import build
 from enhancer_assets.storage import checksums, code_versions, folder
 from enhancer_assets_tests.studies import Results, building_in_process, copy_small_study
 
@@ -21,8 +20,7 @@ pytestmark = pytest.mark.usefixtures("without_dagster")
 
 
 def run(study, root=None, selected=SELECTED):
-    project = study.open(root)
-    return set(map(str, build(project, project.graph.select(selected), lambda line: None, report=False)))
+    return study.build(selected, root)
 
 
 def rerun(study):
