@@ -92,6 +92,11 @@ class Source(Section):
     sheet: str | None = None
     resolution: PositiveInt | None = None
     bins: str | None = None
+    # Pairs of a role and a column's name or number, since a Source must be hashable.
+    columns: Annotated[
+        tuple[tuple[str, PositiveInt | str], ...],
+        BeforeValidator(lambda given: sorted(given.items()) if isinstance(given, dict) else given),
+    ] = ()
     kind: str = Field("", exclude=True)
     base: str = Field("", exclude=True)
 

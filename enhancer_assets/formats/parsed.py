@@ -43,9 +43,14 @@ class Parsed:
     table: pl.DataFrame  # each row keeps its `line` in the file
     rejected: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=REJECTED))
     counted: dict[str, int] = field(default_factory=dict)  # rows that the study itself asks to leave out
+    columns: dict[str, str] = field(default_factory=dict)  # the column that was taken for each role
+    warnings: tuple[str, ...] = ()
 
     def having(self, table: pl.DataFrame) -> Self:
         return replace(self, table=table)
+
+    def warn(self, warning: str) -> Self:
+        return replace(self, warnings=(*self.warnings, warning))
 
     def reject(self, faulty: pl.Expr, reason: str) -> Self:
         mask = self.table.select(faulty.fill_null(False)).to_series()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from enhancer_assets.errors import InputError
 from enhancer_assets.formats import (
     bed,
     bigwig,
@@ -54,4 +55,7 @@ READERS: dict[str, Callable[[InputFile], Parsed]] = {
 
 
 def read(file: InputFile) -> Parsed:
-    return READERS[file.source.kind](file).mostly_kept()
+    parsed = READERS[file.source.kind](file)
+    if unused := [role for role, _ in file.source.columns if role not in parsed.columns]:
+        raise InputError(f"`columns` names `{unused[0]}`, which is not read from {parsed.format}. Leave it out.")
+    return parsed.mostly_kept()

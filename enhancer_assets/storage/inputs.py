@@ -189,7 +189,8 @@ class Inputs:
             and known["parts"] == [self._folder.checksums.of(part) for part in parts]
         ):
             table = pl.read_parquet(parts[0], glob=False, columns=None if with_table else [0])
-            return Parsed(known["format"], table, pl.read_parquet(parts[1], glob=False), known["counted"])
+            rejected = pl.read_parquet(parts[1], glob=False)
+            return Parsed(known["format"], table, rejected, known["counted"], known["columns"], (*known["warnings"],))
         with naming(source):
             parsed = readers.read(self.file(source))
             if self._describe(source) != stem.name:
@@ -198,7 +199,8 @@ class Inputs:
             with replacing(part) as temporary:
                 table.write_parquet(temporary, compression="lz4")
         checksums = [self._folder.checksums.of(part) for part in parts]
-        write_atomically(about, json.dumps({"format": parsed.format, "counted": parsed.counted, "parts": checksums}))
+        notes = {name: getattr(parsed, name) for name in ("format", "counted", "columns", "warnings")}
+        write_atomically(about, json.dumps(notes | {"parts": checksums}))
         return parsed
 
     def reading(self, source: Source) -> Reading:
