@@ -111,7 +111,7 @@ class Source(Section):
     @property
     def label(self) -> str:
         """The name for messages and reports, without any password or token that a URL carries."""
-        shown = re.sub(r"(?<=//)[^/]*@|\?.*", "", self.path) if is_url(self.path) else self.path
+        shown = without_secrets(self.path) if is_url(self.path) else self.path
         return f"{shown} [{self.sheet}]" if self.sheet else shown
 
     def companion(self, path: str) -> "Source":
@@ -120,7 +120,15 @@ class Source(Section):
 
 
 def is_url(path: str) -> bool:
-    return path.startswith(("http://", "https://", "ftp://"))
+    return bool(re.match(r"\s*[a-zA-Z][\w+.-]+://", path))
+
+
+def without_secrets(url: str) -> str:
+    """A URL without its user, password, query, parameters and fragment."""
+    scheme, _, rest = url.partition("://")
+    # A colon that no port follows starts a password, even one with a / ? or # left unescaped.
+    rest = re.sub(r"^([^/?#]*@|[^/?#:\[]*:(?!\d+/).*@)", "", rest)
+    return f"{scheme}://{re.split('[?#;]', rest)[0]}"
 
 
 def _files(kind: str) -> BeforeValidator:

@@ -71,9 +71,7 @@ class Inputs:
     def path(self, source: Source) -> Path:
         if source.location not in self._paths:
             with naming(source):
-                self._paths[source.location] = (
-                    remote.fetch(source, self._refresh) if is_url(source.location) else Path(source.location)
-                )
+                self._paths[source.location] = remote.local_file(source, self._refresh)
         return self._paths[source.location]
 
     def checksum(self, source: Source) -> str:
