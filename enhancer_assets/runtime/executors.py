@@ -19,9 +19,14 @@ def _celery_settings(broker: str) -> dict[str, Any]:
         import dagster_celery  # noqa: F401
     except ImportError:
         raise InputError('execution.broker needs the `celery` extra: pip install ".[celery]" in the clone.') from None
-    # A step can outlast any timeout, and must not be handed out twice.
-    source = {"worker_prefetch_multiplier": 1, "task_acks_late": False, "task_default_queue": _QUEUE}
-    return {"broker": broker, "backend": broker if broker.startswith("redis") else "rpc://", "config_source": source}
+    # A step can outlast any timeout, so it is acknowledged as it starts.
+    source: dict[str, Any] = {"worker_prefetch_multiplier": 1, "task_acks_late": False, "task_default_queue": _QUEUE}
+    on_redis = broker.startswith("redis")
+    if on_redis:
+        # A busy worker would hold the next step unacknowledged, and after its visibility timeout Redis would hand
+        # that out again. So steps wait in the queue for an idle worker, and none is ever put back.
+        source |= {"worker_disable_prefetch": True, "broker_transport_options": {"ack_emulation": False}}
+    return {"broker": broker, "backend": broker if on_redis else "rpc://", "config_source": source}
 
 
 def _celery_app(broker: str) -> Any:
