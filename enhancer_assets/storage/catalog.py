@@ -1,8 +1,12 @@
 """DuckDB views over the tables, in `catalog.duckdb` or in memory."""
 
 import glob
+import re
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 import duckdb
 import polars as pl
@@ -12,6 +16,7 @@ from enhancer_assets.files import replacing
 from enhancer_assets.storage.folder import Record, ResultsFolder
 
 CATALOG = "catalog.duckdb"
+_FOR_OLDER_SHELLS: dict[str, Any] = {"storage_compatibility_version": "v1.0.0"}
 # Until the comparison is built, these views show the chosen model and its controls.
 _STAND_INS = {"heldout_predictions": "contact_heldout", "model_comparison": "contact_accuracy"}
 
@@ -36,14 +41,31 @@ def _add_views(connection: duckdb.DuckDBPyConnection, folder: ResultsFolder) -> 
     intact = {task: record for task, record in folder.records() if folder.is_intact(record)}
     files = table_files(folder, intact)
     for name, paths in ({view: files[table] for view, table in _STAND_INS.items() if table in files} | files).items():
-        literal = [glob.escape(path) for path in paths]
-        connection.read_parquet(literal, union_by_name=True, hive_partitioning=False).create_view(name)
+        literals = ", ".join(str(duckdb.ConstantExpression(glob.escape(path))) for path in paths)
+        # In SQL, with `=`: DuckDB 1.0 cannot bind the `:=` options that the Python API would store.
+        options = "union_by_name = true, hive_partitioning = false"
+        view = duckdb.ColumnExpression(name)
+        connection.execute(f"create view {view} as select * from read_parquet([{literals}], {options})")
 
 
 def publish(folder: ResultsFolder) -> None:
     """Swaps in a new catalog, which a shell that has the old one open does not notice or hinder."""
-    with folder.lock(CATALOG), replacing(folder.root / CATALOG) as temporary, duckdb.connect(temporary) as connection:
+    with (
+        folder.lock(CATALOG),
+        replacing(folder.root / CATALOG) as temporary,
+        duckdb.connect(temporary, config=_FOR_OLDER_SHELLS) as connection,
+    ):
         _add_views(connection, folder)
+        connection.execute("checkpoint")  # closing would do this too, but say nothing of a full disk
+
+
+def published_in(folder: ResultsFolder) -> Path | None:
+    """Where the folder was when its catalog was written, going by the paths in the views."""
+    with suppress(duckdb.Error), duckdb.connect(folder.root / CATALOG, read_only=True) as connection:
+        for (sql,) in connection.sql("select sql from duckdb_views() where not internal").fetchall():
+            if found := re.search(r"'(/(?:[^']|'')*)/tables/", sql):
+                return Path(re.sub(r"\[(.)\]", r"\1", found[1].replace("''", "'")))
+    return None
 
 
 def warnings_for(folder: ResultsFolder) -> list[str]:
