@@ -1,8 +1,7 @@
 """The `enhancer-assets` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
-import errno
-import json
 import os
+import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from enhancer_assets.errors import InputError
+from enhancer_assets.errors import InputError, causes
+from enhancer_assets.runtime.interrupts import plain_interrupts
 
 if TYPE_CHECKING:
     import polars as pl
@@ -19,18 +19,30 @@ if TYPE_CHECKING:
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _ASSEMBLY = click.option("--assembly", help="The file's assembly, if it is not the study's.")
+_RESULTS = "enhancer_assets.results"  # the key under which a command notes its folder
+_INTERRUPTED = 130  # as shells report Ctrl-C
 
 
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
-            return super().invoke(context)
+            with plain_interrupts():
+                return super().invoke(context)
+        except KeyboardInterrupt:
+            _say("Interrupted. Finished results are intact; run again to resume.")
+            context.exit(_INTERRUPTED)
         except InputError as error:
             raise click.ClickException(str(error)) from None
-        except OSError as error:
-            if error.errno == errno.EPIPE:
-                raise
-            raise click.ClickException(f"{error}. Finished results are intact; mend that, and run again.") from None
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
+            from enhancer_assets.runtime.full_disk import explain_full_disk
+
+            if line := explain_full_disk(map(str, causes(error)), context.meta.get(_RESULTS)):
+                raise click.ClickException(line) from None
+            if isinstance(error, OSError):
+                raise click.ClickException(f"{error}. Finished results are intact; mend that, and run again.") from None
+            raise
 
 
 def _study_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -43,10 +55,14 @@ def _study_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return study(results(command))
 
 
-def _project(study: Path | None, results: Path | None) -> "Project":
+def _project(study: Path | None, results: Path | None, adopt: bool = False) -> "Project":
     from enhancer_assets.runtime.project import Project
 
-    return Project.open(study, results)
+    noted = click.get_current_context().meta
+    noted[_RESULTS] = (results or Path("results")).resolve()
+    project = Project.open(study, results, adopt)
+    noted[_RESULTS] = project.root
+    return project
 
 
 def _say(line: str) -> None:
@@ -70,12 +86,15 @@ def main() -> None:
 @click.option("--select", multiple=True, metavar="ASSET", help="Only this asset and its upstream. May be repeated.")
 @click.option("--all", "comparison", is_flag=True, help="Add the comparison of all contact models.")
 @click.option("--refresh", is_flag=True, help="Ask servers whether remote inputs have changed.")
-def run(study: Path | None, results: Path | None, select: tuple[str, ...], comparison: bool, refresh: bool) -> None:
+@click.option("--adopt", is_flag=True, help="Take over a folder that holds another study's results, and replace them.")
+def run(
+    study: Path | None, results: Path | None, select: tuple[str, ...], comparison: bool, refresh: bool, adopt: bool
+) -> None:
     """Build what is missing or stale, and summarise the results."""
     from enhancer_assets.runtime import summary
     from enhancer_assets.runtime.build import build
 
-    project = _project(study, results)
+    project = _project(study, results, adopt)
     tasks = project.graph.select(select, comparison)
     click.echo("\n".join(summary.of_run(project, tasks, build(project, tasks, _say, refresh))))
 
@@ -100,16 +119,12 @@ def check(study: Path | None, results: Path | None) -> None:
 @click.option("--assembly", default="hg38", show_default=True, help="The assembly that those files are on.")
 def init(study: Path | None, results: Path | None, assembly: str, **files: Path) -> None:
     """Write a commented study file to start from (study.toml, or the one that --study names)."""
+    from enhancer_assets.runtime.new_study import write_study
+
     study = study or Path("study.toml")
-    if study.exists():
-        raise InputError(f"{study} exists, and is left as it is. Name another with --study.")
-    text = Path(__file__).with_name("runtime").joinpath("study_template.toml").read_text(encoding="utf-8")
-    values = {name: path if path.is_absolute() else os.path.relpath(path, study.parent) for name, path in files.items()}
-    for name, value in (values | {"assembly": assembly, "study": study.name}).items():
-        text = text.replace(f"@{name.upper()}@", json.dumps(str(value), ensure_ascii=False))
-    study.parent.mkdir(parents=True, exist_ok=True)
-    study.write_text(text, encoding="utf-8")
-    click.echo(f"Wrote {study}. Check its assembly and three files, then: enhancer-assets run --study {study}")
+    folder = write_study(study, assembly, files, results)
+    command = shlex.join(["enhancer-assets", "run", "--study", str(study), *["--results", str(folder)] * bool(results)])
+    click.echo(f"Wrote {study}, whose results will go to {folder}. Check its assembly and three files, then: {command}")
 
 
 @main.command()
@@ -144,11 +159,16 @@ def query(sql: str, study: Path | None, results: Path | None) -> None:
     """Run SQL over all results. Prints a table, or TSV when piped."""
     import duckdb
 
-    from enhancer_assets.storage import catalog
+    from enhancer_assets.storage import catalog, ownership
     from enhancer_assets.storage.folder import ResultsFolder
     from enhancer_assets.study import DEMO, load_study, results_path
 
-    folder = ResultsFolder(results or results_path(load_study(study).name if study else DEMO))
+    if study:
+        loaded = load_study(study)
+        folder = ResultsFolder(results or results_path(loaded.name))
+        ownership.refuse_another_study(folder, ownership.Claimant(loaded.name, study.resolve(), loaded.sources))
+    else:
+        folder = ResultsFolder(results or results_path(DEMO))
     connection = catalog.connect(folder)
     for warning in catalog.warnings_for(folder):
         _say(f"Warning: {warning}")
@@ -156,6 +176,8 @@ def query(sql: str, study: Path | None, results: Path | None) -> None:
         if (found := connection.sql(sql)) is not None:
             found.show(max_rows=60) if sys.stdout.isatty() else _print_tsv(found.pl())
     except duckdb.Error as error:
+        if isinstance(error, duckdb.IOException):
+            raise InputError(str(error)) from None
         raise InputError(f'{error}\n`enhancer-assets query "show tables"` lists what has been built.') from None
 
 

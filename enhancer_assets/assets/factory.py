@@ -152,7 +152,7 @@ def _asset(step: Step, graph: Graph, folder: ResultsFolder, keys: dict[Source, d
         # A new folder object: what it knows of checksums must not outlive the step.
         builder = Builder(graph, ResultsFolder(folder.root))
         try:
-            builder.folder.claim(graph.study.name)
+            builder.folder.require_study(graph.study.name)
             with builder.folder.working_on(str(task)):
                 built, table = builder.build(task)
         except InputError as error:

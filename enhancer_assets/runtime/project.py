@@ -8,6 +8,7 @@ from typing import Self
 
 from enhancer_assets.assets.builder import Builder
 from enhancer_assets.assets.graph import Graph
+from enhancer_assets.storage import ownership
 from enhancer_assets.storage.folder import ResultsFolder
 from enhancer_assets.storage.inputs import Inputs
 from enhancer_assets.study import DEMO, Study, load_study, results_path
@@ -22,24 +23,27 @@ class Project:
     root: Path
 
     @classmethod
-    def open(cls, study_path: Path | None, results: Path | None) -> Self:
+    def open(cls, study_path: Path | None, results: Path | None, adopt: bool = False) -> Self:
         """With no study, it is the simulated demo, which is written into the results folder."""
         if study_path is None:
             from enhancer_assets.simulate.study import write_demo
 
             folder = ResultsFolder(results or results_path(DEMO))
-            folder.claim(DEMO)
-            study_path = write_demo(folder.root / "simulated_inputs")
+            study_path = folder.root / "simulated_inputs" / "study.toml"
+            if not study_path.exists():
+                ownership.claim(folder, ownership.Claimant(DEMO, study_path), adopt)
+                write_demo(study_path.parent)
         study = load_study(study_path)
         project = cls(study_path.resolve(), study, (results or results_path(study.name)).resolve())
-        project.folder.claim(study.name)
+        ownership.claim(project.folder, ownership.Claimant(study.name, project.study_path, study.sources), adopt)
         return project
 
     @classmethod
     def from_environment(cls) -> Self:
-        return cls.open(
-            *(Path(given) if (given := os.environ.get(name)) else None for name in (STUDY_VARIABLE, RESULTS_VARIABLE))
+        study, results = (
+            Path(given) if (given := os.environ.get(name)) else None for name in (STUDY_VARIABLE, RESULTS_VARIABLE)
         )
+        return cls.open(study, results)
 
     @property
     def environment(self) -> dict[str, str]:

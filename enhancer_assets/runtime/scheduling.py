@@ -11,6 +11,8 @@ from typing import Self
 from enhancer_assets.assets.builder import Builder
 from enhancer_assets.assets.graph import Task
 from enhancer_assets.errors import InputError
+from enhancer_assets.runtime.full_disk import explain_full_disk
+from enhancer_assets.runtime.interrupts import shielding_children
 from enhancer_assets.runtime.project import Project
 from enhancer_assets.runtime.staleness import stale
 
@@ -55,7 +57,12 @@ class Scheduler:
         self._resources.callback(close_unfinished_runs, instance)
         self._builder.folder.abandoned()  # by an earlier build
         pool = self._resources.enter_context(workers.worker_pool(self._project, size))
-        return lambda run: pool.submit(workers.materialize, [task.step.name for task in run], run[0].values), size
+
+        def start(run: list[Task]) -> Future:
+            with shielding_children():  # the pool starts its processes as it needs them
+                return pool.submit(workers.materialize, [task.step.name for task in run], run[0].values)
+
+        return start, size
 
     def run(self, tasks: list[Task]) -> None:
         upstream = {task: set(self._builder.graph.upstream(task)) for task in tasks}
@@ -95,7 +102,8 @@ class Scheduler:
                 raise InputError(failure)
         if killed:
             raise InputError(
-                f"The worker building {killed[0]} died, perhaps for want of memory. Run again to resume; "
+                explain_full_disk((), self._project.root)  # SQLite's mapped files kill a process when space runs out
+                or f"The worker building {killed[0]} died, perhaps for want of memory. Run again to resume; "
                 "execution.workers = 1 needs the least memory."
             )
         return done

@@ -3,7 +3,6 @@
 import logging
 import multiprocessing
 import os
-import signal
 import sys
 import threading
 import time
@@ -18,6 +17,7 @@ import dagster as dg
 from enhancer_assets.assets.factory import partition_key
 from enhancer_assets.assets.graph import STEPS, Task
 from enhancer_assets.runtime import cores, executors
+from enhancer_assets.runtime.full_disk import WithoutDiskNotices, explain_full_disk
 from enhancer_assets.runtime.instance import open_instance
 from enhancer_assets.runtime.project import Project
 from enhancer_assets.storage.io_manager import MANAGED_TAG
@@ -42,8 +42,8 @@ class _Occasionally(logging.Filter):
 def _start(project: Project) -> None:
     global _project
     _project = project
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # `score` keeps stdout for its table
+    sys.stderr = WithoutDiskNotices(sys.stderr)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("          %(message)s"))
     handler.addFilter(_Occasionally())
@@ -76,10 +76,10 @@ def materialize(names: list[str], values: tuple[str, ...]) -> str | None:
         result = job.execute_in_process(partition_key=key, tags=tags, asset_selection=selection, **options)
     if result.success:
         return None
-    failures = [
-        f"{'/'.join([event.step_key, *values])}: {_explain(event.step_failure_data.error)}"
-        for event in result.get_step_failure_events()
-    ]
+    events = result.get_step_failure_events()
+    if line := explain_full_disk((event.step_failure_data.error.to_string() for event in events), _project.root):
+        return line
+    failures = [f"{'/'.join([event.step_key, *values])}: {_explain(event.step_failure_data.error)}" for event in events]
     return "\n".join(failures) or f"{', '.join(names)} failed. `enhancer-assets ui` shows the run's log."
 
 
@@ -87,7 +87,7 @@ def _explain(error: Any) -> str:
     """The message of a fault that the user can mend; for any other, the traceback too."""
     while error.cause and error.cls_name.startswith("Dagster"):
         error = error.cause
-    if error.cls_name == "Failure" or "No space left" in error.message:
+    if error.cls_name == "Failure":
         return str(error.message).split(": ", 1)[-1].strip()
     return str(error.to_string())
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,10 @@ class Checksums:
         if settled:
             self._known[str(path)], self._learned = [*stamp, checksum], True
         return checksum
+
+    def last_seen_at(self, checksums: Collection[str]) -> list[str]:
+        """The paths that had any of these contents when they were last read."""
+        return [path for path, known in self._known.items() if known[-1] in checksums]
 
     def save(self) -> None:
         if self._learned:

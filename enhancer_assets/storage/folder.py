@@ -18,8 +18,8 @@ from enhancer_assets.errors import InputError
 from enhancer_assets.files import write_atomically
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.storage.checksums import Checksums, digest, read_json
+from enhancer_assets.storage.manifest import FORMAT, read_manifest
 
-FORMAT = 1
 _PACKAGES = ("enhancer-assets", "dagster", "duckdb", "keras", "numpy", "polars", "scikit-learn", "scipy", "tensorflow")
 
 
@@ -92,31 +92,18 @@ class ResultsFolder:
         return found
 
     def manifest(self) -> dict[str, Any]:
-        manifest = read_json(self._manifest) or {}
-        if manifest.get("format", FORMAT) > FORMAT:
-            raise InputError(
-                f"{self.root} is in format {manifest['format']}, from a newer release; this one reads up to "
-                f"{FORMAT}. Upgrade enhancer-assets, or choose another folder with --results."
-            )
-        return manifest
+        return read_manifest(self._manifest, self._was_used())
 
-    def claim(self, study_name: str) -> None:
-        """Makes the folder this study's, unless it is another's."""
-        self._refuse_foreign_files()
-        with self.lock("manifest"):
-            owner = self.manifest().get("study")
-            if owner is None:
-                write_atomically(self._manifest, json.dumps({"format": FORMAT, "study": study_name}))
-            elif owner != study_name:
-                raise InputError(
-                    f"{self.root} holds the results of the study {owner!r}, not {study_name!r}. Choose another "
-                    f"folder with --results, or, if this is that study renamed, give it name = {json.dumps(owner)}."
-                )
+    def _was_used(self) -> bool:
+        return (self.cache / "locks").is_dir()
 
-    def _refuse_foreign_files(self) -> None:
-        ours = (self.cache / "locks").is_dir()
+    def require_study(self, name: str) -> None:
+        """For a process that outlives its claim: the folder may since have been deleted, or given to another study."""
+        if self.manifest().get("study") != name:
+            raise InputError(f"{self.root} no longer belongs to the study {name!r}. Start the command again.")
+
+    def refuse_foreign_files(self) -> None:
         used = (
-            "manifest.json",
             "report.html",
             "catalog.duckdb",
             "tables",
@@ -129,11 +116,8 @@ class ResultsFolder:
             "dagster",
             "outdated",
         )
-        if (
-            not ours
-            and "study" not in self.manifest()
-            and (taken := [name for name in used if (self.root / name).exists()])
-        ):
+        taken = [name for name in used if (self.root / name).exists()]
+        if not self.manifest() and not self._was_used() and taken:
             raise InputError(
                 f"{self.root} already has a {taken[0]} that is not a study's result. "
                 "Choose another folder with --results."
@@ -143,7 +127,8 @@ class ResultsFolder:
         """Adds facts, and today's package versions, to the manifest."""
         with self.lock("manifest"):
             packages = {name: metadata.version(name) for name in _PACKAGES}
-            write_atomically(self._manifest, json.dumps(self.manifest() | facts | {"packages": packages}, indent=1))
+            manifest = {"format": FORMAT} | self.manifest() | facts | {"packages": packages}
+            write_atomically(self._manifest, json.dumps(manifest, indent=1))
 
     def _record_path(self, task: str) -> Path:
         return self.root / "records" / f"{task}.json"

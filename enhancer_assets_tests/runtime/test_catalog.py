@@ -29,8 +29,10 @@ def test_the_file_and_its_views_are_in_the_forms_that_duckdb_1_reads(catalog):
 
 @pytest.mark.skipif("DUCKDB_1_PYTHON" not in os.environ, reason="DUCKDB_1_PYTHON names no Python with DuckDB 1.x")
 def test_duckdb_1_reads_the_views(catalog):
-    script = (
-        "import duckdb, sys; print(duckdb.__version__[0], *duckdb.connect(sys.argv[1]).sql(sys.argv[2]).fetchone())"
-    )
+    script = """
+import duckdb, sys
+with duckdb.connect(sys.argv[1]) as catalog:
+    print(duckdb.__version__[0], *catalog.sql(sys.argv[2]).fetchone())
+"""
     printed = subprocess.check_output([os.environ["DUCKDB_1_PYTHON"], "-c", script, catalog, COUNT], text=True)
     assert printed.split() == ["1", "3"]

@@ -1,6 +1,7 @@
 """The command in real processes: crashes, rivals, newcomers and workers."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -13,7 +14,7 @@ import pytest
 
 from enhancer_assets.errors import InputError
 from enhancer_assets.runtime.executors import count_celery_workers
-from enhancer_assets_tests.servers import free_port, is_listening, running, wait_until
+from enhancer_assets_tests.servers import redis_server, running, wait_until
 from enhancer_assets_tests.studies import COMMAND, QUICK_CONTACTS, Results, cli
 
 HUBS = ["--select", "hub_enhancers"]
@@ -33,15 +34,34 @@ def checkpoints(study):
     return list(study.results.root.glob("checkpoints/*/*.npz"))
 
 
+def assert_only_interrupted(printed, process):
+    said = [line for line in printed.splitlines() if not re.search(r"^\[ *\d+/|may be stale|: epoch", line)]
+    assert said == ["Interrupted. Finished results are intact; run again to resume."] and process.returncode == 130
+
+
+def test_ctrl_c_while_the_workers_start_is_one_line(small):
+    def has_a_worker(process):
+        return any("spawn_main" in " ".join(child.cmdline()) for child in psutil.Process(process.pid).children())
+
+    with running([*COMMAND, "run", *small.options, *HUBS], stderr=subprocess.PIPE, text=True) as process:
+        wait_until(lambda: has_a_worker(process))
+        os.killpg(process.pid, signal.SIGINT)
+        assert_only_interrupted(process.communicate(timeout=30)[1], process)
+
+
 def test_ctrl_c_and_kill_in_training_resume_to_a_clean_builds_tables(small, tmp_path):
     with_a_network(small)
     for interruption in (signal.SIGINT, signal.SIGKILL):
         before = [path.stat().st_mtime_ns for path in checkpoints(small)]
         with running([*COMMAND, "run", *small.options, *HUBS], stderr=subprocess.PIPE, text=True) as process:
             wait_until(lambda before=before: [path.stat().st_mtime_ns for path in checkpoints(small)] != before)
-            process.send_signal(interruption)
+            # A terminal sends Ctrl-C to the workers too.
+            (os.killpg if interruption == signal.SIGINT else os.kill)(process.pid, interruption)
             # The pipe closes only once the workers have gone too.
-            assert "Traceback" not in process.communicate(timeout=30)[1] and process.returncode
+            printed = process.communicate(timeout=30)[1]
+        assert "Traceback" not in printed and process.returncode
+        if interruption == signal.SIGINT:
+            assert_only_interrupted(printed, process)
     assert "resuming after epoch" in cli("run", *small.options, *HUBS).stderr
     assert small.results.everything() == clean_tables(small, tmp_path / "clean")
     assert not checkpoints(small)
@@ -105,14 +125,12 @@ def test_the_comparison_puts_every_scorer_on_the_same_pairs(small, without_dagst
 @pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")
 def test_celery_workers_give_a_local_runs_results_and_survive_a_killed_one(small, tmp_path):
     with_a_network(small)
-    port = free_port()
     local = clean_tables(small, tmp_path / "local")
-    small.append(f'\n[execution]\nbroker = "redis://127.0.0.1:{port}/0"\n')
     worker, run = [*COMMAND, "worker", *small.options], [*COMMAND, "run", *small.options, *HUBS]
-    with running(["redis-server", "--port", port, "--bind", "127.0.0.1", "--save", ""], cwd=tmp_path):
-        wait_until(lambda: is_listening(port))
+    with redis_server(tmp_path) as broker:
+        small.append(f'\n[execution]\nbroker = "{broker}"\n')
         with running(worker) as one, running(worker) as other:
-            wait_until(lambda: count_workers(port) == 2)
+            wait_until(lambda: count_workers(broker) == 2)
             with running(run, stderr=subprocess.PIPE, text=True) as interrupted:
                 wait_until(lambda: checkpoints(small))
                 os.killpg(max(one, other, key=memory_of).pid, signal.SIGKILL)  # the one with TensorFlow
@@ -121,9 +139,9 @@ def test_celery_workers_give_a_local_runs_results_and_survive_a_killed_one(small
     assert small.results.everything() == local
 
 
-def count_workers(port):
+def count_workers(broker):
     with suppress(InputError):
-        return count_celery_workers(f"redis://127.0.0.1:{port}/0")
+        return count_celery_workers(broker)
 
 
 def memory_of(process):

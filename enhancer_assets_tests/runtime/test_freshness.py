@@ -10,7 +10,8 @@ import pytest
 
 from enhancer_assets import open_results
 from enhancer_assets.errors import InputError
-from enhancer_assets.storage import checksums, code_versions, folder
+from enhancer_assets.storage import checksums, code_versions
+from enhancer_assets.storage.manifest import FORMAT
 from enhancer_assets_tests.studies import Results, building_in_process, copy_small_study
 
 SELECTED = ["hub_enhancers", "variant_targets", "gwas_changes", "rejected_rows"]
@@ -182,14 +183,12 @@ def test_the_folder_records_its_origin_and_refuses_others(built):
     path = built.results.root / "manifest.json"
     manifest = json.loads(path.read_text())
     assert (
-        manifest["format"] == folder.FORMAT
-        and "polars" in manifest["packages"]
-        and len(manifest["inputs"]["genes.gtf"]) == 64
+        manifest["format"] == FORMAT and "polars" in manifest["packages"] and len(manifest["inputs"]["genes.gtf"]) == 64
     )
     built.edit('name = "simulated"', 'name = "other"')
     with pytest.raises(InputError, match="holds the results of the study 'simulated'"):
         built.open()
-    path.write_text(json.dumps(manifest | {"format": folder.FORMAT + 1}))
+    path.write_text(json.dumps(manifest | {"format": FORMAT + 1}))
     with pytest.raises(InputError, match="newer release"):
         built.open()
 
