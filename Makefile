@@ -28,6 +28,7 @@ lint: setup
 
 docs: setup
 	$(BIN)/python docs/make_tables.py > docs/tables.md
+	$(BIN)/python docs/make_columns.py > docs/columns.md
 
 pins:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra dev pyproject.toml -o requirements.txt

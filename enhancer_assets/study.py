@@ -89,6 +89,7 @@ class Source(Section):
     md5: str | None = Field(None, pattern=r"^[0-9a-fA-F]{32}$")
     min_count: float | None = Field(None, ge=0)
     max_q: Share | None = None
+    min_score: float | None = None
     sheet: str | None = None
     resolution: PositiveInt | None = None
     bins: str | None = None

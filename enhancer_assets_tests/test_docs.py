@@ -59,10 +59,10 @@ def test_the_commands_on_the_demo_print_tables(demo, monkeypatch):
     assert names["hubs"].equals(demo["hub_enhancers"].filter(cell_line="SimA"))
 
 
-def test_the_tables_page_is_current():
-    assert PAGES["tables.md"] == "\n".join(runpy.run_path(REPOSITORY / "docs/make_tables.py")["lines"]()) + "\n", (
-        "make docs"
-    )
+@pytest.mark.parametrize("page", ["tables", "columns"])
+def test_a_generated_page_is_current(page):
+    lines = runpy.run_path(REPOSITORY / f"docs/make_{page}.py")["lines"]()
+    assert PAGES[f"{page}.md"] == "\n".join(lines) + "\n", "make docs"
 
 
 def test_every_study_key_is_documented():

@@ -5,14 +5,14 @@ from typing import Annotated
 import polars as pl
 
 from enhancer_assets.assets.keys import NeededFasta, Tables
-from enhancer_assets.assets.steps import Group, Key
+from enhancer_assets.assets.steps import From, Group, Key
+from enhancer_assets.formats.accounting import Reading
 from enhancer_assets.genome.genes import distinct_genes
 from enhancer_assets.motifs.library import library
-from enhancer_assets.storage.inputs import Reading
 from enhancer_assets.storage.schemas import inputs as tables
 
 annotation, quality = Group("annotation"), Group("data_quality")
-WARNING_SHARE = 0.1
+_WARNINGS_SHOWN = 3
 
 
 @annotation.asset(tables.Genes)
@@ -29,34 +29,34 @@ def motifs(
     return library(own)
 
 
+def final_readings(readings: list[Reading], gwas_seeds: pl.DataFrame | None) -> list[Reading]:
+    """Each way that a file was read, once, with the hits that no LD panel could place among its rejected rows."""
+    distinct = list({tuple(reading.summary.values()): reading for reading in readings}.values())
+    if gwas_seeds is None:
+        return distinct
+    reason = pl.format("{} has no position here or in the LD panel", "seed")
+    unplaced = gwas_seeds.filter(pl.col("pos").is_null()).select("source", "line", reason=reason).unique()
+    return [reading.rejecting(unplaced.filter(source=reading.source.label)) for reading in distinct]
+
+
+Readings = Annotated[list[Reading], From(final_readings)]
+
+
 @quality.asset(tables.InputFiles)
-def input_files(readings: list[Reading]) -> pl.DataFrame:
-    """One row per input file: what it was taken to be, and how many rows it kept."""
-    return pl.DataFrame([reading.summary for reading in readings], infer_schema_length=None).unique(maintain_order=True)
+def input_files(files: Readings) -> pl.DataFrame:
+    """One row per input file: what it was taken to be, which columns were read, and how many rows it kept."""
+    return pl.DataFrame([reading.summary for reading in files], infer_schema_length=None)
 
 
 def few_rejected(input_files: pl.DataFrame) -> tuple[bool, str]:
-    share = pl.col("rejected") / (pl.col("rejected") + pl.col("kept"))
-    # Lists of gaps and artefacts are rightly full of unplaced contigs.
-    worst = (
-        input_files.filter(pl.col("rejected") > 0, pl.col("kind") != "regions")
-        .with_columns(share=share)
-        .sort("share")
-        .tail(1)
-    )
-    if worst.is_empty():
-        return True, "no input loses rows that an analysis would use"
-    return (
-        worst["share"][0] <= WARNING_SHARE,
-        f"the largest share of rejected rows is {worst['share'][0]:.1%}, in {worst['source'][0]}",
-    )
+    warned = input_files.drop_nulls("warnings").select(pl.format("{}: {}", "source", "warnings")).to_series()
+    if warned.is_empty():
+        return True, f"{input_files['rejected'].sum():,} rows are rejected in all, and no input has a warning"
+    more = len(warned) - _WARNINGS_SHOWN
+    return False, "; ".join(warned.head(_WARNINGS_SHOWN)) + f"; and {more:,} more, in `input_files`" * (more > 0)
 
 
 @quality.asset(tables.RejectedRows, check=few_rejected, headline=lambda table: {"rejected rows": table.height})
-def rejected_rows(readings: list[Reading], gwas_seeds: pl.DataFrame | None) -> pl.DataFrame:
+def rejected_rows(files: Readings) -> pl.DataFrame:
     """One row per line of an input that could not be used, with the reason."""
-    parts = [reading.rejected for reading in readings]
-    if gwas_seeds is not None:
-        reason = pl.format("{} has no position here or in the LD panel", "seed")
-        parts.append(gwas_seeds.filter(pl.col("pos").is_null()).select("line", "source", reason=reason))
-    return pl.concat(parts, how="diagonal").unique().sort("source", "line", "reason")
+    return pl.concat(reading.rejected for reading in files).sort("source", "kind", "line", "reason")

@@ -21,10 +21,11 @@ def is_bigwig(path: Path) -> bool:
 
 
 def read_bigwig(file: InputFile) -> Parsed:
-    # A whole bigWig ends as it starts; libBigWig notices truncation only on reaching it, if at all.
+    # From version 4, a whole bigWig ends as it starts; libBigWig notices truncation only on reaching it, if at all.
     with file.path.open("rb") as stream:
+        version = int.from_bytes(stream.read(6)[4:], "little")
         stream.seek(-len(_MAGIC), 2)
-        if stream.read() != _MAGIC:
+        if version >= 4 and stream.read() != _MAGIC:
             raise InputError("the bigWig is truncated. Fetch or write it again.")
     try:
         track = BigWigTrack(file.path)

@@ -19,6 +19,7 @@ class Table(Rows):
 
     named: dict[str, int] = field(default_factory=dict)  # the roles that the study or the header settles
     taken: dict[str, int] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)  # on how a role's column was understood
 
     def has(self, *roles: str) -> bool:
         """Whether the study or the header names a column for each of these roles."""
@@ -51,7 +52,9 @@ class Table(Rows):
 
     def parsed(self, format: str, table: pl.DataFrame) -> Parsed:
         """The result, with a record of the columns that have been asked for so far."""
-        return Parsed(format, table, columns={role: self.label(column) for role, column in self.taken.items()})
+        notes = {role: f" ({note})" for role, note in self.notes.items()}
+        columns = {role: self.label(column) + notes.get(role, "") for role, column in self.taken.items()}
+        return Parsed(format, table, columns=columns)
 
 
 def read_table(
@@ -62,17 +65,30 @@ def read_table(
     keep: Callable[[pl.DataFrame], pl.DataFrame] = lambda cells: cells,
 ) -> Table:
     """As `read_rows`, for a table whose columns have these roles. A name for a role in `header_has` marks a header."""
-    given = dict(file.source.columns)
-    known = {role.name: [plain_name(name) for name in role.headers.split()] for role in roles}
-    if unknown := [role for role in given if role not in known]:
+    marks = {plain_name(name) for role in roles if role.name in header_has for name in role.headers.split()}
+    marks |= {plain_name(name) for _, name in file.source.columns if isinstance(name, str)}
+    return by_role(read_rows(file.path, file.source.sheet, marks - {""}, all_text, keep), roles, file)
+
+
+def by_role(rows: Rows, roles: Sequence[Role], file: InputFile) -> Table:
+    """Rows that have been read already, with their columns under these roles."""
+    known = {role.name: role.headers.split() for role in roles}
+    if unknown := [role for role, _ in file.source.columns if role not in known]:
         raise InputError(f"`columns` has the unknown role `{unknown[0]}`. The roles here are {', '.join(known)}.")
-    marks = {name for role in header_has for name in known[role]}
-    marks |= {plain_name(name) for name in given.values() if isinstance(name, str)}
-    rows = read_rows(file.path, file.source.sheet, marks - {""}, all_text, keep)
-    chosen = {role: _chosen_column(rows, role, name) for role, name in given.items()}
-    found = {role: rows.find(*names) for role, names in known.items()}
-    named = {role: at for role, at in found.items() if at is not None and at not in chosen.values()}
+    chosen = {role: _chosen_column(rows, role, name) for role, name in file.source.columns}
+    free = {at: plain_name(name) for at, name in enumerate(rows.header[: rows.width]) if at not in chosen.values()}
+    found = {role: _first_headed(free, names) for role, names in known.items()}
+    named = {role: at for role, at in found.items() if at is not None}
     return Table(rows.header, rows.cells, rows.separator, named | chosen)
+
+
+def _first_headed(header: dict[int, str], names: list[str]) -> int | None:
+    for name in names:
+        plain = plain_name(name)
+        for at, heading in header.items():
+            if heading.startswith(plain) if name.endswith("*") else heading == plain:
+                return at
+    return None
 
 
 def _chosen_column(rows: Rows, role: str, name: str | int) -> int:

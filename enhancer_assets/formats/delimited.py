@@ -16,8 +16,11 @@ from enhancer_assets.formats import text
 
 _SAMPLE_LINES = 200
 _MAX_COLUMNS = 20_000
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _NOT_DATA = r"^(#|(track|browser)(\s|$))"
 _VALUE = re.compile(r"[-+]?[\d.,' \u00a0\u202f]*\d([eE][-+]?\d+)?|rs\d+.*|[\w.]+[:,]\d[\d,]*\b.*", re.IGNORECASE)
+_WHOLE = r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+"
+_LOCUS = rf"^([^:, ]+?)[:,_-]({_WHOLE})[-–:,_]({_WHOLE})(?:[:(|,_][^0-9].*)?$"
 _GROUPED = r"^\d{1,3}([, \u00a0\u202f']\d{3})+$|^\d{1,3}(\.\d{3}){2,}$"
 
 
@@ -89,6 +92,9 @@ class Rows:
             self.coordinate(first + 2).alias(f"end{suffix}"),
         ]
 
+    def locus(self, cell: pl.Expr, suffix: str = "") -> list[pl.Expr]:
+        return locus(self.cells.select(cell).to_series(), suffix)
+
     def mostly(self, condition: pl.Expr) -> bool:
         """Whether most of the first rows meet a condition."""
         sample = self.cells.head(_SAMPLE_LINES)
@@ -97,19 +103,22 @@ class Rows:
     def is_numeric(self, column: int) -> bool:
         return self.mostly(self.text(column).str.contains(r"^[-+]?[\d.,' \u00a0\u202f]*\d([eE][-+]?\d+)?$"))
 
+    def holds_loci(self, column: int, tidy: Callable[[pl.Expr], pl.Expr] = lambda cell: cell) -> bool:
+        return self.mostly(tidy(self.text(column)).str.contains(_LOCUS))
+
     def _has_text(self, column: int | None) -> bool:
         cell = self.text(column)
         return self.cells.select((cell.cast(pl.Float64, strict=False).is_null() & cell.is_not_null()).any()).item()
 
 
-def locus(cell: pl.Expr, suffix: str = "") -> list[pl.Expr]:
-    """An interval written in one field, as `chr1:100-200` or `chr1,100,200`."""
-    parts = cell.str.extract_groups(r"^([^:,\s]+)[:,](\d+)[-,](\d+)").struct
-    return [
-        parts[0].alias(f"chrom{suffix}"),
-        parts[1].cast(pl.Int64, strict=False).alias(f"start{suffix}"),
-        parts[2].cast(pl.Int64, strict=False).alias(f"end{suffix}"),
-    ]
+def locus(cells: pl.Series, suffix: str = "") -> list[pl.Expr]:
+    """Intervals written in one field, as `chr1:1,000-2,000`, `chr1,1000,2000` or `chr1_1000_2000`."""
+    if cells.str.contains(r"^\w+:[0-9]+-[0-9]+$").all():  # splitting is several times faster
+        chrom, *edges = cells.str.replace(":", "-", literal=True).str.split_exact("-", 2).struct.unnest()
+    else:
+        chrom, *edges = cells.str.extract_groups(_LOCUS).struct.unnest()
+    start, end = (edge.str.replace_all(",", "", literal=True).cast(pl.Int64, strict=False) for edge in edges)
+    return [pl.lit(part).alias(name + suffix) for name, part in (("chrom", chrom), ("start", start), ("end", end))]
 
 
 def read_rows(
@@ -176,6 +185,8 @@ def _separator(lines: list[str]) -> str:
         return " "
     if 2 * sum("\t" in line.strip() for line in lines) >= len(lines):
         return "\t"
+    if 2 * sum(bool(re.match(r"\s*[\w.]+:\d+(,\d{3})+-[\d,]+( |$)", line)) for line in lines) >= len(lines):
+        return " "  # the commas are thousands marks
 
     def regularity(separator: str) -> tuple[bool, bool, int]:
         ((width, count),) = Counter(len(_split(line, separator)) for line in lines).most_common(1)
@@ -194,7 +205,7 @@ def _layout(
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
 
     def is_data(fields: list[str]) -> bool:
-        values = [bool(_VALUE.fullmatch(field)) for field in fields]
+        values = [bool(_VALUE.fullmatch(field) or re.match(_LOCUS, field)) for field in fields]
         if len(fields) != usual:  # a title may hold a number too
             return len(fields) > 2 and values[1] and values[2]
         return all_text or any(values)
@@ -251,7 +262,9 @@ def _refuse_cut_off_ending(cells: pl.DataFrame, last_line: int) -> None:
 
 
 def _is_workbook(path: Path, sheet: str | None) -> bool:
-    return sheet is not None or path.suffix.lower() in (".xlsx", ".xls", ".xlsm")
+    # MACS names its plain text .xls.
+    named_so = path.suffix.lower() in (".xlsx", ".xls", ".xlsm")
+    return sheet is not None or (named_so and text.starts_with(path, text.ZIP, _OLD_WORKBOOK))
 
 
 def _sheet_as_text(path: Path, sheet: str | None) -> str:

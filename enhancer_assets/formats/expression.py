@@ -5,24 +5,24 @@ import csv
 import polars as pl
 
 from enhancer_assets.errors import InputError
-from enhancer_assets.formats import text
-from enhancer_assets.formats.delimited import read_rows
-from enhancer_assets.formats.genes import without_version
+from enhancer_assets.formats import roles, text
+from enhancer_assets.formats.columns import read_table
+from enhancer_assets.formats.genes import warn_of_dates, without_version
 from enhancer_assets.formats.parsed import InputFile, Parsed
 
 
 def read_expression(file: InputFile) -> Parsed:
     """`key`, an Ensembl id without its version or a symbol, then one column a cell type."""
-    names = ("geneid", "gene", "symbol", "name")
-    rows = read_rows(file.path, file.source.sheet, header_has=names)
-    key = rows.find(*names) or 0
+    rows = read_table(file, roles.EXPRESSION, header_has=["gene"])
+    key = rows.needed("gene", 0)
     samples = [(name, at) for at, name in enumerate(rows.header) if at != key and name and rows.is_numeric(at)]
     if not samples:
         raise InputError("it should have a header, genes in its first column, and a numeric column a cell type.")
     if len(dict(samples)) < len(samples):
         raise InputError("two of its columns have the same name. Rename one.")
     values = (rows.number(at).alias(f"value:{name}") for name, at in samples)
-    parsed = Parsed("an expression table", rows.cells.select("line", *values, key=without_version(rows.text(key))))
+    table = rows.cells.select("line", *values, key=without_version(rows.text(key)))
+    parsed = warn_of_dates(rows.parsed("an expression table", table), "key")
     no_values = pl.all_horizontal(pl.col("^value:.*$").is_null())
     return parsed.reject(pl.col("key").is_null() | no_values, "it names no gene, or has no number")
 

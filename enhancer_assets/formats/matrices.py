@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import polars as pl
-from scipy.special import gammainc
 
 from enhancer_assets.errors import InputError
 from enhancer_assets.formats import text
 from enhancer_assets.formats.delimited import read_rows
-from enhancer_assets.formats.loops import DEFAULT_MAX_Q, as_contacts
+from enhancer_assets.formats.dots import MAX_DISTANCE, MIN_DISTANCE, ChromosomeMatrix, find_dots
+from enhancer_assets.formats.loops import as_contacts, max_q_of
 from enhancer_assets.formats.parsed import InputFile, Parsed
 from enhancer_assets.formats.placing import check_lengths
 from enhancer_assets.genome.chromosomes import chromosome_name, is_primary
 
-MIN_DISTANCE, MAX_DISTANCE = 20_000, 2_000_000
 PREFERRED_RESOLUTION, MAX_RESOLUTION = 5_000, 50_000
 FORMATS = ("cool", "mcool", "hic", "hicpro")
-
-# A chromosome, its length, the bin size, and pixels as `start1, start2, count`.
-_Pixels = Iterator[tuple[str, int, int, pl.DataFrame]]
+_STORED_WEIGHTS = ("weight", "ICE", "SCALE", "KR")  # cooler's, hictk's and Juicer's
+_VARIABLE_BINS = (
+    "it has variable bins, such as restriction fragments, and contacts are called only in bins of one size. "
+    f"Bin the reads again, at {PREFERRED_RESOLUTION:,} bp."
+)
 
 
 def is_matrix(file: InputFile) -> bool:
@@ -30,38 +30,36 @@ def is_matrix(file: InputFile) -> bool:
 
 
 def read_matrix(file: InputFile) -> Parsed:
-    binary = text.starts_with(file.path, b"\x89HDF", b"HIC\0")
-    min_count = file.source.min_count
-    max_q = DEFAULT_MAX_Q if file.source.max_q is None else file.source.max_q
-    found, tests, seen = [], 0, 0
-    for chrom, length, size, pixels in _binary_pixels(file) if binary else _hicpro_pixels(file):
-        bins, offset = -(-length // size), (pl.col("start2") - pl.col("start1")) // size
-        band = pixels.filter((offset * size).is_between(MIN_DISTANCE, MAX_DISTANCE))
-        # Empty pixels count towards both the mean and the number of tests.
-        band = band.with_columns(mean=pl.col("count").sum().over(offset) / (bins - offset))
-        tests += sum(max(bins - d, 0) for d in range(-(-MIN_DISTANCE // size), MAX_DISTANCE // size + 1))
-        seen += band.height
-        band = band.with_columns(p=gammainc(band["count"].to_numpy(), band["mean"].to_numpy()))
-        possible = (pl.col("count") > pl.col("mean")) & (pl.col("p") <= max_q)
-        found.append(
-            band.filter(possible if min_count is None else pl.col("count") >= min_count).select(
-                "start1",
-                "start2",
-                "p",
-                *((pl.col(f"start{end}") + size).clip(upper_bound=length).alias(f"end{end}") for end in "12"),
-                chrom1=pl.lit(chrom),
-                chrom2=pl.lit(chrom),
-            )
-        )
+    """The pixels that stand out. `min_count` alone takes the place of that test; with `max_q`, both apply."""
+    source, binary = file.source, text.starts_with(file.path, b"\x89HDF", b"HIC\0")
+    if source.min_score is not None:
+        raise InputError("`min_score` is set, but a matrix has no scores. Use `min_count` or `max_q`.")
+    tested = max_q_of(source) < 1 and (source.min_count is None or source.max_q is not None)
+    found, seen, whole = [], 0, True
+    for matrix in _binary_pixels(file) if binary else _hicpro_pixels(file):
+        size = matrix.size
+        pixels = matrix.pixels.filter(((pl.col("bin2") - pl.col("bin1")) * size).is_between(MIN_DISTANCE, MAX_DISTANCE))
+        seen, whole = seen + pixels.height, whole and (pixels["count"] % 1 == 0).all()
+        if tested and pixels.height:
+            pixels = find_dots(matrix, max_q_of(source))
+        edges: dict[str, pl.Expr] = {}
+        for end in "12":
+            start = pl.col(f"bin{end}") * size
+            edges |= {
+                f"chrom{end}": pl.lit(matrix.chrom),
+                f"start{end}": start,
+                f"end{end}": (start + size).clip(upper_bound=matrix.length),
+            }
+        found.append(pixels.filter(pl.col("count") >= (source.min_count or 0)).with_columns(**edges))
     if not seen:
         raise InputError("the matrix has no counts 20 kb to 2 Mb off the diagonal on the study's chromosomes.")
-    called = pl.concat(found).sort("p", "chrom1", "start1", "start2")
-    if min_count is None:
-        passing = np.flatnonzero(called["p"].to_numpy() <= max_q * np.arange(1, called.height + 1) / tests)
-        called = called.head(passing.max(initial=-1) + 1)
-    table = called.with_columns(line=pl.int_range(1, pl.len() + 1))
-    counted = {"pixels not called as contacts": seen - called.height}
-    return as_contacts(Parsed(f"a contact matrix in {size:,} bp bins", table, counted=counted), file)
+    table = pl.concat(found).with_columns(line=pl.int_range(1, pl.len() + 1))
+    uncalled = seen - table.height
+    counted = {"pixels not called as contacts": uncalled}
+    parsed = Parsed(f"a contact matrix in {size:,} bp bins", table, counted=counted, passed_over=uncalled)
+    if tested and not whole:
+        parsed = parsed.warn("its counts are not whole numbers, so the test of each pixel is rough. Give raw counts")
+    return as_contacts(parsed, file)
 
 
 def _refuse_coarse(size: int) -> None:
@@ -77,6 +75,8 @@ def _old_cooler(path: Path) -> InputError:
     import h5py
 
     with suppress(OSError), h5py.File(path) as content:
+        if content.attrs.get("bin-type") == "variable":
+            return InputError(_VARIABLE_BINS)
         _refuse_coarse(int(content.attrs.get("bin-size", 0)))
     return InputError("it is truncated, or from an early version of cooler. Write it again with a current one.")
 
@@ -86,7 +86,7 @@ def _wanted(name: str, file: InputFile) -> bool:
     return is_primary(chrom) if file.foreign_assembly else chrom in file.genome.chromosomes
 
 
-def _binary_pixels(file: InputFile) -> _Pixels:
+def _binary_pixels(file: InputFile) -> Iterator[ChromosomeMatrix]:
     try:
         import hictkpy
     except ImportError:
@@ -98,6 +98,8 @@ def _binary_pixels(file: InputFile) -> _Pixels:
             offered = [hictkpy.File(file.path).resolution()]
         else:
             raise _old_cooler(file.path)
+        if 0 in offered:
+            raise InputError(_VARIABLE_BINS)
         fine = [size for size in offered if size >= PREFERRED_RESOLUTION] or [max(offered)]
         size = file.source.resolution or min(fine)
         if size not in offered:
@@ -106,22 +108,28 @@ def _binary_pixels(file: InputFile) -> _Pixels:
         matrix = hictkpy.File(file.path, size)
         if not file.foreign_assembly:
             check_lengths(matrix.chromosomes(), file.genome)
+        stored = next((name for name in _STORED_WEIGHTS if matrix.has_normalization(name)), None)
+        bias, first_bin = matrix.weights(stored, divisive=True) if stored else None, 0
         for name, length in matrix.chromosomes().items():
+            own_bins = slice(first_bin, first_bin := first_bin + -(-length // size))
             if _wanted(name, file):
-                selected = matrix.fetch(
-                    name, count_type="float64", join=True, diagonal_band_width=MAX_DISTANCE // size + 1
+                selected = matrix.fetch(name, count_type="float64", diagonal_band_width=MAX_DISTANCE // size + 1)
+                pixels = pl.DataFrame(selected.to_arrow()).select(
+                    *((pl.col(f"bin{end}_id").cast(pl.Int64) - own_bins.start).alias(f"bin{end}") for end in "12"),
+                    "count",
                 )
-                pixels = pl.DataFrame(selected.to_arrow().select(["start1", "start2", "count"]))
-                yield name, length, size, pixels.cast({"start1": pl.Int64, "start2": pl.Int64})
+                yield ChromosomeMatrix(name, length, size, pixels, None if bias is None else bias[own_bins])
     except RuntimeError as error:
         raise InputError(f"the matrix is truncated or damaged ({str(error).splitlines()[0]}).") from None
 
 
-def _hicpro_pixels(file: InputFile) -> _Pixels:
+def _hicpro_pixels(file: InputFile) -> Iterator[ChromosomeMatrix]:
     if "bins" not in file.companions:
         raise InputError('a HiC-Pro matrix needs its bins: { path = "....matrix", bins = "..._abs.bed" }.')
     bins = _hicpro_bins(file.companions["bins"])
     size = int((bins["end"] - bins["start"]).to_numpy().max())
+    if (bins["start"] % size != 0).any():
+        raise InputError(_VARIABLE_BINS)
     _refuse_coarse(size)
     lengths = dict(bins.group_by("chrom", maintain_order=True).agg(pl.col("end").max()).iter_rows())
     if not file.foreign_assembly:
@@ -138,7 +146,9 @@ def _hicpro_pixels(file: InputFile) -> _Pixels:
     within = triplets.filter(pl.col("chrom1") == pl.col("chrom2")).unique(["bin1", "bin2"], keep="first")
     for name, length in lengths.items():
         if _wanted(name, file):
-            yield (name, length, size, within.filter(chrom1=name).sort("line").select("start1", "start2", "count"))
+            own = within.filter(chrom1=name).sort("line")
+            pixels = own.select(bin1=pl.col("start1") // size, bin2=pl.col("start2") // size, count="count")
+            yield ChromosomeMatrix(name, length, size, pixels)
 
 
 def _hicpro_bins(path: Path) -> pl.DataFrame:

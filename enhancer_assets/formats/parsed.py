@@ -45,6 +45,7 @@ class Parsed:
     counted: dict[str, int] = field(default_factory=dict)  # rows that the study itself asks to leave out
     columns: dict[str, str] = field(default_factory=dict)  # the column that was taken for each role
     warnings: tuple[str, ...] = ()
+    passed_over: int = 0  # of the counted rows, those that are no loss
 
     def having(self, table: pl.DataFrame) -> Self:
         return replace(self, table=table)
@@ -60,10 +61,16 @@ class Parsed:
         return replace(self, table=self.table.filter(~mask), rejected=pl.concat([self.rejected, lines]))
 
     def set_aside(self, unwanted: pl.Expr, why: str) -> Self:
+        """Cuts rows and counts them. A file that loses most of its rows this way gets a warning."""
         kept = self.table.filter(~unwanted.fill_null(False))
         if not (count := self.table.height - kept.height):
             return self
         return replace(self, table=kept, counted=self.counted | {why: self.counted.get(why, 0) + count})
+
+    def pass_over(self, unwanted: pl.Expr, why: str) -> Self:
+        """As `set_aside`, for rows that were never meant for this study, such as other chromosomes'."""
+        rest = self.set_aside(unwanted, why)
+        return replace(rest, passed_over=self.passed_over + self.table.height - rest.table.height)
 
     @property
     def rows(self) -> int:

@@ -11,6 +11,7 @@ from enhancer_assets.genome.intervals import INTERVAL
 from enhancer_assets.genome.liftover import Chain
 
 OUTSIDE = "outside the study's chromosomes"
+UNPLACED = "on an unplaced contig or the mitochondrion"
 DECLARE_ASSEMBLY = 'Declare its assembly, as in { path = "...", assembly = "hg38" }, and give a chain in genome.chains.'
 
 
@@ -59,14 +60,20 @@ def place(
     ends: tuple[str, ...] = ("",),
     spell: Callable[[str], str] = chromosome_name,
     keep_outside: bool = False,
+    points: bool = False,
 ) -> Parsed:
-    """Cleans the `chrom`, `start` and `end` columns that carry each suffix in `ends`."""
+    """Cleans the `chrom`, `start` and `end` columns that carry each suffix in `ends`.
+
+    With `points`, an interval whose start equals its end is the base at that 1-based position.
+    """
     genome, chain = file.genome, chain_for(file)
     for suffix in ends:
         names = [f"{name}{suffix}" for name in ("chrom", "start", "end")]
         chrom, start, end = map(pl.col, names)
+        if points and parsed.table.select((start == end).any()).item():
+            parsed = parsed.having(parsed.table.with_columns(start - ((start == end) & (end > 0)).cast(pl.Int64)))
         parsed = (
-            parsed.having(respell(parsed.table, names[0], spell))
+            parsed.having(respell(parsed.table, names[0], lambda name: genome.own_spelling(spell(name))))
             .reject(pl.any_horizontal(pl.col(names).is_null()), "a coordinate is missing or not a whole number")
             .reject(start < 0, "start is negative")
             .reject(start > end, "start is after end")
@@ -78,7 +85,7 @@ def place(
         unplaced = [
             name for name in parsed.table[names[0]].unique() if not is_primary(name) and name not in genome.chromosomes
         ]
-        parsed = parsed.reject(chrom.is_in(unplaced), "on an unplaced contig or the mitochondrion")
+        parsed = parsed.reject(chrom.is_in(unplaced), UNPLACED)
         length = chrom.replace_strict(genome.lengths, default=None, return_dtype=pl.Int64)
         overhanging = parsed.table.filter(end > length)
         if (beyond := overhanging.filter(start >= length)).height:
@@ -91,7 +98,7 @@ def place(
             parsed = parsed.reject(end > length, "overhangs the chromosome's end")
     if keep_outside:
         return parsed
-    return parsed.set_aside(~pl.any_horizontal(pl.col(f"chrom{s}").is_in(genome.chromosomes) for s in ends), OUTSIDE)
+    return parsed.pass_over(~pl.any_horizontal(pl.col(f"chrom{s}").is_in(genome.chromosomes) for s in ends), OUTSIDE)
 
 
 def place_points(parsed: Parsed, file: InputFile) -> Parsed:

@@ -15,9 +15,12 @@ from enhancer_assets.formats import (
     loops,
     matrices,
     motifs,
+    peaks,
     vista,
 )
 from enhancer_assets.formats.parsed import InputFile, Parsed
+
+_LOOP_CUTS = {"min_count", "max_q", "min_score"}
 
 
 def _read_contacts(file: InputFile) -> Parsed:
@@ -25,7 +28,7 @@ def _read_contacts(file: InputFile) -> Parsed:
 
 
 def _read_track(file: InputFile) -> Parsed:
-    return bigwig.read_bigwig(file) if bigwig.is_bigwig(file.path) else bed.read_peaks(file)
+    return bigwig.read_bigwig(file) if bigwig.is_bigwig(file.path) else peaks.read_peaks(file)
 
 
 def _read_ld(file: InputFile) -> Parsed:
@@ -55,6 +58,8 @@ READERS: dict[str, Callable[[InputFile], Parsed]] = {
 
 
 def read(file: InputFile) -> Parsed:
+    if file.source.kind != "loops" and (cuts := _LOOP_CUTS & file.source.model_fields_set):
+        raise InputError(f"`{min(cuts)}` is set, but only loops can be cut by it. Leave it out.")
     parsed = READERS[file.source.kind](file)
     if unused := [role for role, _ in file.source.columns if role not in parsed.columns]:
         raise InputError(f"`columns` names `{unused[0]}`, which is not read from {parsed.format}. Leave it out.")

@@ -8,6 +8,12 @@ from enhancer_assets.errors import InputError
 _ASSEMBLY_ALIASES = {"grch37": "hg19", "b37": "hg19", "grch38": "hg38", "grcm38": "mm10", "grcm39": "mm39"}
 _PRIMARY = re.compile(r"chr(\d{1,2}[A-Za-z]?|[XYZW]|[IVX]+)")
 _PREFIX = re.compile(r"^(chr)+", re.IGNORECASE)
+# RefSeq numbers an assembly's chromosomes in a run that ends with X and Y: human, mouse, and human T2T.
+_ACCESSIONS = {
+    f"NC_{first + at:06}": str(name)
+    for first, autosomes in ((1, 22), (67, 19), (60925, 22))
+    for at, name in enumerate([*range(1, autosomes + 1), "X", "Y"])
+} | {"NC_012920": "M", "NC_005089": "M"}
 
 
 def assembly_name(name: str) -> str:
@@ -17,13 +23,16 @@ def assembly_name(name: str) -> str:
 
 
 def chromosome_name(name: str) -> str:
-    """One spelling for a chromosome: `20`, `20.0`, `Chr20` and `chr20` are `chr20`."""
-    bare = _PREFIX.sub("", name.strip())
+    """One spelling for a chromosome: `20`, `Chr20` and `NC_000020.10` are `chr20`. `scaffold_1` stays as it is."""
+    name = name.strip()
+    bare = _ACCESSIONS.get(name.partition(".")[0]) or _PREFIX.sub("", name)
     if number := re.fullmatch(r"0*(\d+)(\.0+)?", bare):
         return f"chr{number[1]}"
     if bare.upper() in ("M", "MT"):
         return "chrM"
-    return f"chr{bare.upper() if bare.upper() in ('X', 'Y') else bare}"
+    if bare.upper() in ("X", "Y", "XY"):
+        return f"chr{bare.upper()}"
+    return f"chr{bare}" if _PREFIX.match(name) or is_primary(f"chr{bare}") else name
 
 
 def is_primary(name: str) -> bool:
@@ -54,9 +63,14 @@ class Genome:
     def is_mouse(self) -> bool:
         return self.assembly.startswith("mm")
 
+    def own_spelling(self, name: str) -> str:
+        """A contig as the FASTA or chrom_sizes has it, where the two differ only by `chr`."""
+        return next((own for own in (name, f"chr{name}", name.removeprefix("chr")) if own in self.lengths), name)
+
     def numbered_name(self, name: str) -> str:
         """As `chromosome_name`, for PLINK and the Catalog, which count X, Y and XY on from the autosomes."""
         spelled = chromosome_name(name)
         x = 20 if self.is_mouse and not name.lower().startswith("chr") else 23
         sex = {f"chr{x}": "chrX", f"chr{x + 1}": "chrY", f"chr{x + 2}": "chrX", "chrXY": "chrX"}
+        sex |= {f"{prefix}PAR{region}": "chrX" for prefix in ("", "chr") for region in "12"}
         return spelled if spelled in self.lengths else sex.get(spelled, spelled)

@@ -53,7 +53,11 @@ _TABLES = {
         pl.col("change") != "kept",
         ["tissue", "kind", "item", "change"],
     ),
-    "input_files": ("Inputs", pl.lit(True), ["source", "format", "kept", "rejected", "set_aside", "sha256"]),
+    "input_files": (
+        "Inputs",
+        pl.lit(True),
+        ["source", "format", "columns_read", "kept", "rejected", "set_aside", "warnings", "sha256"],
+    ),
 }
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from enhancer_assets.assets.builder import Builder, Call
 from enhancer_assets.assets.graph import Task
 from enhancer_assets.errors import InputError
-from enhancer_assets.storage.inputs import Reading
+from enhancer_assets.formats.accounting import Reading
 from enhancer_assets.study import Source
 
 T = TypeVar("T")

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import polars as pl
 
 from enhancer_assets.assets.graph import Graph, Task
-from enhancer_assets.assets.inputs import few_rejected
 from enhancer_assets.report.page import describe_numbers
 from enhancer_assets.runtime.project import Project
 from enhancer_assets.runtime.screening import Findings, read_inputs, screen
@@ -59,17 +58,16 @@ def check(project: Project) -> tuple[list[str], Findings]:
             f"  {about['source']}: {', '.join([about['format'], *counts])}"
             + f"; set aside: {about['set_aside']}" * bool(about["set_aside"])
         )
+        lines += [f"    columns: {about['columns_read']}"] * bool(about["columns_read"])
         reasons = reading.rejected.group_by("reason", maintain_order=True).agg(pl.len(), pl.col("line").min())
         lines += [
             f"    {count:,} rejected, first on line {line}: {reason}" for reason, count, line in reasons.iter_rows()
         ]
     if (more := len(findings.readings) - _FILES_SHOWN) > 0:
         lines.append(f"  and {more:,} more, which `input_files` will list")
-    if findings.readings:
-        passed, said = few_rejected(
-            pl.DataFrame([reading.summary for reading in findings.readings], infer_schema_length=None)
-        )
-        lines += [] if passed else [f"WARNING: {said}"]
+    lines += dict.fromkeys(
+        f"WARNING: {reading.source.label}: {warning}" for reading in findings.readings for warning in reading.warnings
+    )
     notes = dict.fromkeys(f"  {task.partition('/')[2] or task}: {note}" for task, note in findings.notes.items())
     running = ", ".join(name for name, step in graph.steps.items() if not step.on_request)
     return [*lines, "", "Analyses", *sorted(notes), f"Will run: {running}.", *_left_out(graph)], findings

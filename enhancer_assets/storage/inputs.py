@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from enhancer_assets.contacts.hub_activity import Experiment
 from enhancer_assets.errors import InputError
 from enhancer_assets.files import replacing, write_atomically
 from enhancer_assets.formats import bigwig, genotypes, readers, remote, text
+from enhancer_assets.formats.accounting import Reading
 from enhancer_assets.formats.bed import read_chrom_sizes
 from enhancer_assets.formats.experiments import listed_file
 from enhancer_assets.formats.fasta import index_fasta
@@ -49,14 +49,6 @@ def naming(source: Source) -> Iterator[None]:
         raise FileError(
             f"{source.label}: {error.strerror}: {error.filename}. Paths are relative to the file that names them."
         ) from None
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What came of reading a file: a row of `input_files`, and its rejected rows."""
-
-    summary: dict[str, Any]
-    rejected: pl.DataFrame
 
 
 class Inputs:
@@ -102,7 +94,7 @@ class Inputs:
 
     def _read_chain(self, source: Source) -> Chain:
         with naming(source):
-            for _ in text.blocks(self.path(source)):  # the library would read a truncated file as a shorter one
+            for _ in text.blocks(self.path(source)):  # names a damaged or oversized archive
                 pass
             try:
                 return Chain(self.path(source))
@@ -187,8 +179,8 @@ class Inputs:
             and known["parts"] == [self._folder.checksums.of(part) for part in parts]
         ):
             table = pl.read_parquet(parts[0], glob=False, columns=None if with_table else [0])
-            rejected = pl.read_parquet(parts[1], glob=False)
-            return Parsed(known["format"], table, rejected, known["counted"], known["columns"], (*known["warnings"],))
+            notes = known["notes"] | {"warnings": tuple(known["notes"]["warnings"])}
+            return Parsed(table=table, rejected=pl.read_parquet(parts[1], glob=False), **notes)
         with naming(source):
             parsed = readers.read(self.file(source))
             if self._describe(source) != stem.name:
@@ -197,8 +189,8 @@ class Inputs:
             with replacing(part) as temporary:
                 table.write_parquet(temporary, compression="lz4")
         checksums = [self._folder.checksums.of(part) for part in parts]
-        notes = {name: getattr(parsed, name) for name in ("format", "counted", "columns", "warnings")}
-        write_atomically(about, json.dumps(notes | {"parts": checksums}))
+        notes = {name: value for name, value in vars(parsed).items() if not isinstance(value, pl.DataFrame)}
+        write_atomically(about, json.dumps({"notes": notes, "parts": checksums}))
         return parsed
 
     def reading(self, source: Source) -> Reading:
@@ -208,16 +200,8 @@ class Inputs:
             parsed = Parsed(GENOME_KINDS[source.kind], pl.DataFrame())
         else:
             parsed = self.parsed(source, with_table=False)
-        summary = {
-            "source": source.label,
-            "kind": source.kind,
-            "format": parsed.format,
-            "kept": None if parsed.format in _READ_IN_PLACE else parsed.table.height,
-            "rejected": parsed.rejected.height,
-            "set_aside": "; ".join(f"{count:,} {why}" for why, count in parsed.counted.items()) or None,
-            "sha256": self.checksum(source),
-        }
-        return Reading(summary, parsed.rejected.with_columns(source=pl.lit(source.label)))
+        kept = None if parsed.format in _READ_IN_PLACE else parsed.table.height
+        return Reading(source, parsed.having(pl.DataFrame()), kept, self.checksum(source))
 
     def load(self, source: Source) -> Any:
         """The file as analyses take it: a track, an LD source, a stream of experiments, or a table."""

@@ -21,10 +21,10 @@ def read(tmp_path_factory):
     (folder / "old.chain").write_text(CHAIN)
     chains = {"old": Chain(folder / "old.chain"), "hg38": Chain(folder / "old.chain")}
 
-    def read_as(kind, content, genome=GENOME, companions=None, chain=None, **options):
+    def read_as(kind, content, genome=GENOME, companions=None, chain=None, name="file", **options):
         path = content
         if isinstance(content, str | bytes):
-            (path := folder / "file").write_bytes(content.encode() if isinstance(content, str) else content)
+            (path := folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         source = Source(path=str(path), kind=kind, **options)
         return readers.read(InputFile(source, path, genome, lambda name: chain or chains.get(name), companions or {}))
 

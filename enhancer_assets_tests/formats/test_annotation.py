@@ -7,16 +7,17 @@ from Bio import bgzf
 
 from enhancer_assets.contacts.pairs import distinct_enhancers
 from enhancer_assets.errors import InputError
-from enhancer_assets.formats.bigwig import write_bigwig
 from enhancer_assets.formats.fasta import index_fasta
 from enhancer_assets.formats.motifs import write_meme
 from enhancer_assets.formats.tsv import as_tsv
-from enhancer_assets.genome.chromosomes import Genome
+from enhancer_assets.genome.chromosomes import Genome, chromosome_name
 from enhancer_assets.genome.genes import distinct_genes
+from enhancer_assets.genome.liftover import Chain
 from enhancer_assets.genome.sequence import Fasta, decode, one_hot
 from enhancer_assets.tissues.regions import elements_for
 from enhancer_assets.variants.expression import join_expression
 from enhancer_assets_tests.formats.conftest import GENOME
+from enhancer_assets_tests.formats.test_genes import GTF
 
 MOUSE = Genome.covering("GRCm38", {f"chr{name}": 3_000_000 for name in (1, 19, "X")})
 
@@ -28,32 +29,6 @@ def test_enhancers_get_ids_from_their_coordinates(read, names):
         ("chr1:3000-3200", 2100, 4100),
         ("chr2:5000-5101", 4050, 6050),
     ]
-
-
-@pytest.mark.parametrize(
-    ("rest", "value"),
-    [
-        ("", 1),
-        ("\t2.5", 2.5),
-        ("\tpeak1\t900\t+", 1),
-        ("\t.\t0\t.\t7.5\t-1\t-1\t50", 7.5),
-        ("\t.\t0\t.\t7.5\t3\t-1", 7.5),
-        ("\t.\t0\t.\t-1\t3\t-1\t5", 1),
-        ("\ta\t0\t+\t100\t200\t0,0,0", 1),
-    ],
-)
-def test_a_peak_takes_its_signal_or_its_fourth_column_or_one(read, rest, value):
-    assert read("track", f"chr1\t100\t200{rest}\n").table["value"].to_list() == [value]
-
-
-def test_a_bigwig_is_checked_and_lifted(read, tmp_path):
-    interval = pl.DataFrame({"chrom": ["chr1"], "start": [10], "end": [20], "value": [2.0]})
-    write_bigwig(path := tmp_path / "old.bw", {"chr1": 2_000_000}, interval)
-    with pytest.raises(InputError, match="chr1 has 2,000,000 bases"):
-        read("track", path)
-    assert read("track", path, assembly="old").table.drop("line").rows() == [("chr1", 1010, 1020, 2.0)]
-    with pytest.raises(InputError, match="truncated"):
-        read("track", path.read_bytes()[:-30])
 
 
 @pytest.mark.parametrize("opener", [open, gzip.open, bgzf.open])
@@ -82,7 +57,11 @@ VISTA_TABLE = (
 )
 
 
-@pytest.mark.parametrize("content", [VISTA_FASTA, VISTA_TABLE], ids=["FASTA", "table, lifted from hg38"])
+@pytest.mark.parametrize(
+    "content",
+    [VISTA_FASTA, f"<pre>{VISTA_FASTA}</pre>\n", VISTA_TABLE],
+    ids=["FASTA", "FASTA saved from a browser", "table, lifted from hg38"],
+)
 def test_vista_gives_the_elements_of_the_studys_species(read, content):
     columns = ["element", "start", "end", "verdict", "tissues"]
     assert read("validated", content).table.select(columns).rows() == [
@@ -99,24 +78,6 @@ def test_a_bed_is_all_positives_and_an_unknown_label_lists_the_known(read):
     assert elements_for([bed], "anything", None)["status"].to_list() == ["positive"] * 12
     with pytest.raises(InputError, match="label to one of: heart, midbrain"):
         elements_for([read("validated", VISTA_FASTA).table], "hart", None)
-
-
-GTF = (
-    '##format: gtf\n1\tx\t{0}\t101\t900\t.\t+\t.\tgene_id "ENSG01.4"; gene_name "ONE";\n'
-    '1\tx\t{0}\t2001\t3000\t.\t-\t.\tgene_id "ENSG02.1"; gene_name "TWO";\n'
-)
-
-
-@pytest.mark.parametrize(
-    "content", [GTF.format("gene"), GTF.format("exon"), "chr1\t100\t900\tONE\t0\t+\nchr1\t2000\t3000\tTWO\t0\t-\n"]
-)
-def test_genes_from_gtf_or_bed_have_the_same_promoters(read, content):
-    assert distinct_genes([read("genes", content).table]).select("gene", "tss").rows() == [("ONE", 101), ("TWO", 3000)]
-
-
-def test_a_gene_that_lifts_to_the_other_strand_keeps_its_promoter(read):
-    lifted = read("genes", "chr2\t100\t900\tONE\t0\t+\n", assembly="old").table
-    assert distinct_genes([lifted]).select("strand", "tss").rows() == [("-", 1_999_900)]
 
 
 @pytest.mark.parametrize("key", ["ENSG02", "ENSG02.7", "two"])
@@ -140,6 +101,87 @@ def test_motif_formats_give_the_same_matrix(read, content):
     ((motif_id, tf, _, matrix),) = read("motifs", content).table.rows()
     assert (motif_id, tf) == ("M1", "Foo")
     np.testing.assert_allclose(matrix, MATRIX)
+
+
+EIGHT = np.eye(4, dtype=int)[[0, 3, 2, 0, 1, 3, 1, 0]] * 96 + 1
+
+
+def as_rows(numbers):
+    return "".join("\t".join(map(str, row)) + "\n" for row in numbers)
+
+
+@pytest.mark.parametrize("width", [8, 4])
+@pytest.mark.parametrize(
+    ("heading", "arrange", "tf"),
+    [
+        ("ATGACTCA\tAP-1(bZIP)/ThioMac/Homer\t6.05", lambda counts: counts / 100, "AP-1"),
+        ("ATGACTCA\t1-ATGACTCA,BestGuess:Fra1(bZIP)/Homer(0.99)\t6.05\t-90", lambda counts: counts / 100, "Fra1"),
+        ("JUN_HUMAN.H11MO.0.A", lambda counts: counts, "JUN"),
+        ("JUN.H12CORE.0.P.B", lambda counts: counts, "JUN"),
+        ("MA0001.1 JUN", np.transpose, "JUN"),
+    ],
+)
+def test_a_row_of_bare_numbers_is_a_position_unless_it_is_a_base(read, heading, arrange, tf, width):
+    ((_, found, _, matrix),) = read("motifs", f">{heading}\n{as_rows(arrange(EIGHT[:width]))}").table.rows()
+    assert found == tf
+    np.testing.assert_allclose(matrix, EIGHT[:width] / 100)
+
+
+@pytest.mark.parametrize(
+    "content", ["MEME version 4\n\nMOTIF m\nlog-odds matrix: alength= 4 w= 1\n1 -1 -1 -1\n", ">m\n1.3 -2 -2 -2\n"]
+)
+def test_log_odds_motifs_are_refused_with_the_reason(read, content):
+    with pytest.raises(InputError, match="Log-odds scores cannot"):
+        read("motifs", content)
+
+
+ENCODE_HEADER = (
+    "File accession,File format,Output type,File assembly,Experiment accession,Experiment target,File download URL"
+)
+
+
+@pytest.mark.parametrize(
+    ("worse", "better"),
+    [
+        ("pseudoreplicated peaks,hg19", "replicated peaks,hg19"),
+        ("peaks and background as input for IDR,hg19", "IDR thresholded peaks,GRCh38"),
+        ("peaks,hg19", "pseudo-replicated peaks,GRCh38"),
+        ("optimal IDR thresholded peaks,GRCh38", "IDR thresholded peaks,hg19"),
+    ],
+)
+def test_encodes_best_peaks_stand_for_an_experiment(read, worse, better):
+    content = f"{ENCODE_HEADER}\nF1,bed narrowPeak,{worse},E1,CTCF,a.bed\nF2,bed narrowPeak,{better},E1,CTCF,b.bed\n"
+    assert read("experiments", content).table["peaks"].to_list() == ["b.bed"]
+
+
+def test_an_experiment_that_cannot_be_lifted_is_named_in_a_warning(read):
+    parsed = read("experiments", f"{ENCODE_HEADER}\nF1,bed narrowPeak,peaks,hg18,E1,CTCF,a.bed\n")
+    assert "only on hg18" in parsed.warnings[0]
+
+
+def test_a_scaffold_keeps_its_name(read):
+    genome = Genome.covering("mine", {chromosome_name("scaffold_1"): 90_000, "chrA1": 9000}, ("scaffold_1", "chrA1"))
+    table = read("enhancers", "scaffold_1\t5000\t5100\nA1\t5000\t5100\n", genome).table
+    assert table["enhancer_id"].to_list() == ["scaffold_1:5000-5100", "chrA1:5000-5100"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_two_chains_the_higher_score_wins(read, tmp_path, order):
+    chains = [
+        "chain 1 chr1 2000 + 0 1000 chr2 3000 + 0 1000 2\n1000\n\n",
+        "chain 999 chr1 2000 + 0 1000 chr1 3000 + 50 1250 1\n400\t100\t300\n500\n\n",
+    ]
+    (path := tmp_path / "two.chain").write_text("".join(chains[::order]))
+    content = "chr1\t10\t20\nchr1\t410\t420\nchr1\t600\t610\n"
+    lifted = read("regions", content, chain=Chain(path), assembly="old").table
+    assert lifted.select("chrom", "start", "end").rows() == [("chr1", 60, 70), ("chr2", 410, 420), ("chr1", 850, 860)]
+
+
+@pytest.mark.parametrize("content", ["", "chr1\t1\t2\n", "chain 9 chr1 2000 + 0 1000 chr1 3000 + 0 1000 1\n400 1 1\n"])
+def test_a_file_that_is_no_whole_chain_is_refused(tmp_path, content):
+    (path := tmp_path / "bad.chain").write_text(content)
+    with pytest.raises(ValueError):
+        Chain(path)
 
 
 def test_encode_metadata_gives_one_released_peak_file_an_experiment(read):

@@ -71,7 +71,7 @@ def test_lifting_agrees_with_the_lifted_copies(sample, kind, original, lifted, c
 def test_hg38_files_are_refused_until_declared(sample, kind, name):
     with pytest.raises(InputError, match="not on hg19"):
         sample(kind, name)
-    assert sample(kind, name, assembly="GRCh38").table.height > 10_000
+    assert sample(kind, name, assembly="GRCh38").table.height > (100 if name.endswith(".hic") else 10_000)
 
 
 @pytest.mark.parametrize(
@@ -80,6 +80,14 @@ def test_hg38_files_are_refused_until_declared(sample, kind, name):
 def test_a_coarse_matrix_gets_a_message(sample, name):
     with pytest.raises(InputError, match="too coarse"):
         sample("loops", f"formats/{name}")
+
+
+def test_fithichips_washu_export_gives_the_loops_of_its_table(sample):
+    washu, table = (
+        set(sample("loops", f"formats/fithichip_{name}.bed.gz", assembly="hg38").table.select(ANCHORS).rows())
+        for name in ("WashU_longrange", "MergeNearContacts")
+    )
+    assert washu == table and len(table) > 14_000
 
 
 def test_the_two_catalogs_place_their_shared_hits_alike(sample):

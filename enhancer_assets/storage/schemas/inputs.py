@@ -23,13 +23,16 @@ class InputFiles(dy.Schema):
     source = text("The file, as the study names it")
     kind = text("What the study uses it for")
     format = text("What it was taken to be")
+    columns_read = text("The column that was taken for each role", nullable=True)
     kept = whole("Rows kept; null for a file that is read in place", nullable=True)
     rejected = whole("Rows listed in `rejected_rows`")
     set_aside = text("Rows that the study's own settings leave out, by reason", nullable=True)
+    warnings = text("What may be wrong with it, or with how it was read", nullable=True)
     sha256 = text("The file's checksum")
 
 
 class RejectedRows(dy.Schema):
     source = text("The file, as the study names it")
+    kind = text("What the study uses it for")
     line = whole("The line in that file, from 1")
     reason = text("Why it was left out")
