@@ -40,22 +40,20 @@ class Reading:
     def warnings(self) -> list[str]:
         """The reader's own, and one if the file keeps no rows or loses many."""
         parsed, rows = self.parsed, self.rows
-        lost = parsed.rejected.height + sum(parsed.counted.values()) - parsed.passed_over
+        fates = parsed.counted | {"rejected": parsed.rejected.height}
+        losses = {why: count for why, count in fates.items() if why not in parsed.passed_over}
+        lost = sum(losses.values())
         # Lists of gaps and artefacts are rightly full of unplaced contigs.
         expected = (parsed.rejected["reason"] == UNPLACED).sum() if self.source.kind == "regions" else 0
         if self.kept == 0:
-            loss = f"it keeps none of its {rows:,} rows ({self._fates})"
+            loss = f"it keeps none of its {rows:,} rows ({_counts(fates)})"
         elif self.kept and 2 * (lost - expected) > rows:
-            loss = f"it loses {lost:,} of its {rows:,} rows ({self._fates})"
+            loss = f"it loses {lost:,} of its {rows:,} rows ({_counts(losses)})"
         elif self.kept and parsed.rejected.height - expected > WARNING_SHARE * rows:
             loss = f"{parsed.rejected.height:,} of its {rows:,} rows are rejected"
         else:
             return list(parsed.warnings)
         return [*parsed.warnings, loss]
-
-    @property
-    def _fates(self) -> str:
-        return _counts(self.parsed.counted | {"rejected": self.parsed.rejected.height})
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -66,11 +64,11 @@ class Reading:
             "columns_read": ", ".join(f"{role} = {name}" for role, name in self.parsed.columns.items()) or None,
             "kept": self.kept,
             "rejected": self.parsed.rejected.height,
-            "set_aside": _counts(self.parsed.counted) or None,
+            "set_aside": _counts(self.parsed.counted, "; ") or None,
             "warnings": "; ".join(warning.rstrip(".") for warning in self.warnings) or None,
             "sha256": self.sha256,
         }
 
 
-def _counts(by_reason: dict[str, int]) -> str:
-    return "; ".join(f"{count:,} {why}" for why, count in by_reason.items() if count)
+def _counts(by_reason: dict[str, int], separator: str = ", ") -> str:
+    return separator.join(f"{count:,} {why}" for why, count in by_reason.items() if count)

@@ -13,6 +13,9 @@ MIN_ENRICHMENT = 1.5  # deep data makes the least unevenness significant
 _PEAK, _SURROUNDINGS = 20_000, 35_000  # how far each reaches from a pixel
 # Later rounds only even out slow drifts along the chromosome, which a local background allows for anyway.
 _BALANCING_ROUNDS = 20
+_MOST_OUT_OF_STEP = 10
+_NEAREST = 2  # bins; nearer pixels are mostly unligated fragments
+_SPARSE, _MOST_COPIES, _ENOUGH_SPARSE = 0.2, 6, 200  # a mean count, a count, and a number of pixels
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,8 @@ class ChromosomeMatrix:
 
     @property
     def offsets(self) -> range:
-        """The distances that are searched, in bins. The two nearest diagonals are mostly unligated fragments."""
-        return range(max(-(-MIN_DISTANCE // self.size), 2), min(MAX_DISTANCE // self.size + 1, self.bins))
+        """The distances that are searched, in bins."""
+        return range(max(-(-MIN_DISTANCE // self.size), _NEAREST), min(MAX_DISTANCE // self.size + 1, self.bins))
 
 
 def _balanced_bias(matrix: ChromosomeMatrix) -> np.ndarray:
@@ -45,6 +48,23 @@ def _balanced_bias(matrix: ChromosomeMatrix) -> np.ndarray:
         plain = {"compression": None, "shuffle": False}
         cooler.create_cooler(path, bins, pixels, dtypes={"count": float}, h5opts=plain, dupcheck=False, ordered=True)
         return 1 / cooler.balance_cooler(cooler.Cooler(path), max_iters=_BALANCING_ROUNDS)[0]
+
+
+def _trusted_bias(matrix: ChromosomeMatrix) -> np.ndarray:
+    """The stored bias, or else the balanced one, with 0 for the bins that are left out.
+
+    Balancing runs away on a few isolated bins, which would swamp the mean at their distance. They show by a
+    bias far out of step with their reads.
+    """
+    bias = matrix.bias if matrix.bias is not None and np.isfinite(matrix.bias).any() else _balanced_bias(matrix)
+    apart = matrix.pixels.filter(pl.col("bin2") - pl.col("bin1") >= _NEAREST)
+    reads = np.add(*(np.bincount(apart[end], apart["count"], matrix.bins) for end in ("bin1", "bin2")))
+    known = np.isfinite(bias) & (bias > 0) & (reads > 0)
+    trusted = np.zeros(matrix.bins)
+    if known.any():
+        per_read = np.log(bias[known] / reads[known])
+        trusted[known] = bias[known] * (np.abs(per_read - np.median(per_read)) <= np.log(_MOST_OUT_OF_STEP))
+    return trusted
 
 
 def _neighbourhoods(size: int) -> list[list[tuple[int, int]]]:
@@ -67,10 +87,19 @@ def _passing(p: np.ndarray, tests: int, max_q: float) -> np.ndarray:
     return p <= ranked[ranked <= max_q * np.arange(1, len(ranked) + 1) / tests].max(initial=-1)
 
 
+def _reads_per_ligation(count: np.ndarray, mean: np.ndarray) -> float:
+    """Above 1 where reads were duplicated. It shows in pixels so sparse that two ligations are rare."""
+    sparse = (mean > 0) & (mean < _SPARSE) & (count <= _MOST_COPIES)
+    if sparse.sum() < _ENOUGH_SPARSE:
+        return 1.0
+    # The mean count of a pixel that has any, if every read were a ligation of its own.
+    alone = mean[sparse] / -np.expm1(-mean[sparse])
+    return max(float(count[sparse].sum() / alone.sum()), 1.0)
+
+
 def find_dots(matrix: ChromosomeMatrix, max_q: float) -> pl.DataFrame:
     """The pixels with more reads than their two bins, their distance and each of their neighbourhoods explain."""
-    bias = matrix.bias if matrix.bias is not None and np.isfinite(matrix.bias).any() else _balanced_bias(matrix)
-    bias = np.nan_to_num(bias, posinf=0)
+    bias = _trusted_bias(matrix)
     bins, offsets = matrix.bins, matrix.offsets
 
     # Rows are distances and columns are first bins; the margin lets a neighbourhood run off any edge.
@@ -78,20 +107,22 @@ def find_dots(matrix: ChromosomeMatrix, max_q: float) -> pl.DataFrame:
     observed = np.zeros((offsets.stop + margin, bins + margin), np.float32)
     expected = np.zeros_like(observed)
     first, second, count = (matrix.pixels[name].to_numpy() for name in ("bin1", "bin2", "count"))
-    usable = (second - first >= 2) & (second - first < offsets.stop) & (bias[first] * bias[second] > 0)
+    usable = (second - first >= _NEAREST) & (second - first < offsets.stop) & (bias[first] * bias[second] > 0)
     first, offset, count = first[usable], (second - first)[usable], count[usable]
     observed[offset, first] = count
     tests = 0
-    for distance in range(2, offsets.stop):
+    for distance in range(_NEAREST, offsets.stop):
         visibility = bias[:-distance] * bias[distance:]
         if visibility.any():
             expected[distance, : bins - distance] = visibility * observed[distance].sum(dtype=float) / visibility.sum()
             tests += int(np.count_nonzero(visibility)) * (distance in offsets)
 
+    copies = _reads_per_ligation(count, expected[offset, first])
+
     def significant(rows: np.ndarray, enrichment: np.ndarray | float) -> np.ndarray:
         mean = expected[offset[rows], first[rows]] * enrichment
         rows, mean = rows[enriched := count[rows] >= MIN_ENRICHMENT * mean], mean[enriched]
-        return rows[_passing(gammainc(count[rows], mean), tests, max_q)]
+        return rows[_passing(gammainc(count[rows] / copies, mean / copies), tests, max_q)]
 
     # A neighbourhood can only raise the mean, so only the pixels that pass without one need theirs.
     candidates = significant(np.flatnonzero(offset >= offsets.start), 1.0)

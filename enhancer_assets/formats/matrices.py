@@ -54,9 +54,8 @@ def read_matrix(file: InputFile) -> Parsed:
     if not seen:
         raise InputError("the matrix has no counts 20 kb to 2 Mb off the diagonal on the study's chromosomes.")
     table = pl.concat(found).with_columns(line=pl.int_range(1, pl.len() + 1))
-    uncalled = seen - table.height
-    counted = {"pixels not called as contacts": uncalled}
-    parsed = Parsed(f"a contact matrix in {size:,} bp bins", table, counted=counted, passed_over=uncalled)
+    counted = {"pixels not called as contacts": seen - table.height}
+    parsed = Parsed(f"a contact matrix in {size:,} bp bins", table, counted=counted, passed_over=(*counted,))
     if tested and not whole:
         parsed = parsed.warn("its counts are not whole numbers, so the test of each pixel is rough. Give raw counts")
     return as_contacts(parsed, file)

@@ -45,7 +45,7 @@ class Parsed:
     counted: dict[str, int] = field(default_factory=dict)  # rows that the study itself asks to leave out
     columns: dict[str, str] = field(default_factory=dict)  # the column that was taken for each role
     warnings: tuple[str, ...] = ()
-    passed_over: int = 0  # of the counted rows, those that are no loss
+    passed_over: tuple[str, ...] = ()  # the reasons in `counted` that are no loss
 
     def having(self, table: pl.DataFrame) -> Self:
         return replace(self, table=table)
@@ -69,8 +69,7 @@ class Parsed:
 
     def pass_over(self, unwanted: pl.Expr, why: str) -> Self:
         """As `set_aside`, for rows that were never meant for this study, such as other chromosomes'."""
-        rest = self.set_aside(unwanted, why)
-        return replace(rest, passed_over=self.passed_over + self.table.height - rest.table.height)
+        return replace(self.set_aside(unwanted, why), passed_over=(*self.passed_over, why))
 
     @property
     def rows(self) -> int:

@@ -179,7 +179,7 @@ class Inputs:
             and known["parts"] == [self._folder.checksums.of(part) for part in parts]
         ):
             table = pl.read_parquet(parts[0], glob=False, columns=None if with_table else [0])
-            notes = known["notes"] | {"warnings": tuple(known["notes"]["warnings"])}
+            notes = known["notes"] | {name: tuple(known["notes"][name]) for name in ("warnings", "passed_over")}
             return Parsed(table=table, rejected=pl.read_parquet(parts[1], glob=False), **notes)
         with naming(source):
             parsed = readers.read(self.file(source))

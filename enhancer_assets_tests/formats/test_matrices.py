@@ -59,10 +59,16 @@ def test_a_matrix_without_loops_gives_about_none(read, tmp_path, unevenness):
     assert len(called(read("loops", *write_matrix("cool", simulate(**unevenness), tmp_path)))) <= 2
 
 
+def test_duplicated_reads_in_a_sparse_matrix_are_not_loops(read, tmp_path):
+    pixels = simulate(bias=BIAS / 8)
+    assert len(called(read("loops", *write_matrix("cool", pixels.assign(count=pixels["count"] * 3), tmp_path)))) <= 2
+
+
 def test_stored_weights_are_used(read, tmp_path):
     path, *rest = write_matrix("cool", simulate(PLANTED), tmp_path)
     weights = np.concatenate([np.ones(3), 1 / BIAS])
     weights[3 + 20] = np.nan  # a bin that the file marks as unusable
+    weights[[3 + 200, 3 + 235]] = 1e-5  # two on which balancing ran away
     with h5py.File(path, "r+") as content:
         content["bins/weight"] = weights
     assert called(read("loops", path, *rest)) == PLANTED - {(20, 50)}

@@ -71,7 +71,7 @@ def test_lifting_agrees_with_the_lifted_copies(sample, kind, original, lifted, c
 def test_hg38_files_are_refused_until_declared(sample, kind, name):
     with pytest.raises(InputError, match="not on hg19"):
         sample(kind, name)
-    assert sample(kind, name, assembly="GRCh38").table.height > (100 if name.endswith(".hic") else 10_000)
+    assert sample(kind, name, assembly="GRCh38").table.height > (10 if name.endswith(".hic") else 10_000)
 
 
 @pytest.mark.parametrize(
