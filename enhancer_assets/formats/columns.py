@@ -67,7 +67,8 @@ def read_table(
     """As `read_rows`, for a table whose columns have these roles. A name for a role in `header_has` marks a header."""
     marks = {plain_name(name) for role in roles if role.name in header_has for name in role.headers.split()}
     marks |= {plain_name(name) for _, name in file.source.columns if isinstance(name, str)}
-    return by_role(read_rows(file.path, file.source.sheet, marks - {""}, all_text, keep), roles, file)
+    known = {plain_name(name) for role in roles for name in role.headers.split()}
+    return by_role(read_rows(file.path, file.source.sheet, marks - {""}, all_text, keep, known), roles, file)
 
 
 def by_role(rows: Rows, roles: Sequence[Role], file: InputFile) -> Table:

@@ -18,7 +18,10 @@ _SAMPLE_LINES = 200
 _MAX_COLUMNS = 20_000
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _NOT_DATA = r"^(#|(track|browser)(\s|$))"
-_VALUE = re.compile(r"[-+]?[\d.,' \u00a0\u202f]*\d([eE][-+]?\d+)?|rs\d+.*|[\w.]+[:,]\d[\d,]*\b.*", re.IGNORECASE)
+_VALUE = re.compile(
+    r"[-+]?[\d.,' \u00a0\u202f]*\d([eE][-+]?\d+)?|rs\d+.*|[\w.]+[:,]\d[\d,]*\b.*|(chr\w+|\w\w?)[_-]\d+[_-]\d{3,}",
+    re.IGNORECASE,
+)
 _WHOLE = r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+"
 _LOCUS = rf"^([^:, ]+?)[:,_-]({_WHOLE})[-–:,_]({_WHOLE})(?:[:(|,_][^0-9].*)?$"
 _GROUPED = r"^\d{1,3}([, \u00a0\u202f']\d{3})+$|^\d{1,3}(\.\d{3}){2,}$"
@@ -104,7 +107,8 @@ class Rows:
         return self.mostly(self.text(column).str.contains(r"^[-+]?[\d.,' \u00a0\u202f]*\d([eE][-+]?\d+)?$"))
 
     def holds_loci(self, column: int, tidy: Callable[[pl.Expr], pl.Expr] = lambda cell: cell) -> bool:
-        return self.mostly(tidy(self.text(column)).str.contains(_LOCUS))
+        cell = tidy(self.text(column))
+        return self.mostly(cell.str.contains(_LOCUS) & ~cell.str.contains(_GROUPED))
 
     def _has_text(self, column: int | None) -> bool:
         cell = self.text(column)
@@ -127,17 +131,19 @@ def read_rows(
     header_has: Collection[str] = (),
     all_text: bool = False,
     keep: Callable[[pl.DataFrame], pl.DataFrame] = lambda cells: cells,
+    known: Collection[str] = (),
 ) -> Rows:
     """Reads a table, leaving out blank rows, comments, `track` and `browser` lines, titles and the header.
 
-    The header is the first line with one of the plain names in `header_has`; failing that, the last
-    full-width line before the first that holds a number. In a table that is `all_text`, only those names
-    show a header. `keep` thins a large file as it is read.
+    The header is the first line with one of the plain names in `header_has`; failing that, of the
+    full-width lines before the first that holds a number, the last with the most `known` names. In a table that is
+    `all_text`, only `header_has` shows a header. `keep` thins a large file as it is read.
     """
     pieces = iter([_sheet_as_text(path, sheet)]) if _is_workbook(path, sheet) else text.pieces(path)
     sample = _sample(opening := next(pieces))
     separator = _separator([line for _, line in sample if not re.match(_NOT_DATA, line.strip('" '))])
-    header, first_line, width = _layout([(n, _split(line, separator)) for n, line in sample], header_has, all_text)
+    fields = [(n, _split(line, separator)) for n, line in sample]
+    header, first_line, width = _layout(fields, header_has, all_text, known)
 
     frames, line, complete = [], 1, True
     for piece in chain([opening], pieces):
@@ -197,7 +203,7 @@ def _separator(lines: list[str]) -> str:
 
 
 def _layout(
-    sample: list[tuple[int, list[str]]], header_has: Collection[str], all_text: bool
+    sample: list[tuple[int, list[str]]], header_has: Collection[str], all_text: bool, known: Collection[str]
 ) -> tuple[list[str], int, int]:
     """The header, the line on which data starts, and the number of columns."""
     body = [(n, fields) for n, fields in sample if fields and not re.match(_NOT_DATA, fields[0])]
@@ -205,7 +211,7 @@ def _layout(
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
 
     def is_data(fields: list[str]) -> bool:
-        values = [bool(_VALUE.fullmatch(field) or re.match(_LOCUS, field)) for field in fields]
+        values = [bool(_VALUE.fullmatch(field)) for field in fields]
         if len(fields) != usual:  # a title may hold a number too
             return len(fields) > 2 and values[1] and values[2]
         return all_text or any(values)
@@ -217,8 +223,12 @@ def _layout(
     else:
         above = [f for n, f in sample if n < first_line and len(f) >= max(usual - 1, 2)]
         above = [f for f in above if not re.match(r"##|track\b|browser\b", f[0]) and f != ["#"]]
-        plain = [f for f in above if not f[0].startswith("#")]
-        header = (plain or above or [[]])[-1]
+        header = max(
+            reversed(above),
+            # A remark may hold one such word by chance.
+            key=lambda f: (sum(plain_name(name) in known for name in f) // 2, not f[0].startswith("#")),
+            default=[],
+        )
     header = header[1:] if header[:1] == ["#"] else header
     width = max([len(fields) for n, fields in body if n >= first_line] + [len(header), 1])
     if width > _MAX_COLUMNS:

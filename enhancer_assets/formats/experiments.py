@@ -29,8 +29,8 @@ _ENCODE_ONLY = ("experiment", "file_format", "output_type", "status")
 def read_experiments(file: InputFile) -> Parsed:
     """One row an experiment: `peaks`, `cell_type`, `target`, and optionally `signal`, `assembly` and `md5`."""
     table = read_table(file, roles.EXPERIMENTS, header_has=["peaks", "experiment"])
-    encode = table.has("experiment", "output_type")
-    needed = ("peaks", "target", *(("assembly", "file_format") if encode else ()))
+    encode = table.heading("peaks") == "filedownloadurl"
+    needed = ("peaks", "target", *(("assembly", "experiment", "file_format", "output_type") if encode else ()))
     columns = {
         role.name: table.text(table.needed(role.name) if role.name in needed else table.column(role.name))
         for role in roles.EXPERIMENTS

@@ -10,7 +10,7 @@ from enhancer_assets.formats.parsed import InputFile, Parsed
 from enhancer_assets.formats.placing import place
 from enhancer_assets.genome.intervals import INTERVAL
 
-_STRAND_NAMES = {"+": "+", "-": "-", "−": "-", "1": "+", "+1": "+", "-1": "-"}
+_STRAND_FORMS = {"+": r"^(\+|\+?1(\.0+)?)$", "-": r"^[-−](1(\.0+)?)?$"}
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = rf"(?i)^(\d\d?[-. ]{_MONTH}([-. ]\d+)?|{_MONTH}[- ]\d\d|\d{{4}}-\d\d-\d\d.*|\d\d?/\d\d?/\d+)$"
 
@@ -111,7 +111,9 @@ def _from_table(table: Table) -> Parsed:
     genes = table.cells.select(
         "line",
         *interval,
-        strand=table.text(strand).replace_strict(_STRAND_NAMES, default=None, return_dtype=pl.String),
+        strand=pl.coalesce(
+            pl.when(table.text(strand).str.contains(form)).then(pl.lit(sign)) for sign, form in _STRAND_FORMS.items()
+        ),
         gene=table.text(name).replace(".", None),
         gene_id=without_version(table.text(gene_id).replace([".", "NA"], None)),
         gene_type=table.text(gene_type),
@@ -136,7 +138,7 @@ def _gene_prediction_places(table: Table) -> dict[str, int]:
 def _counts_from_one(table: Table) -> bool:
     """Ensembl, which writes strands as 1 and -1, counts from 1. So does a table whose TSS is a gene's start or end."""
     strand, start, end, tss = (table.named.get(role) for role in ("strand", "start", "end", "tss"))
-    if strand is not None and table.is_numeric(strand):
+    if table.mostly(table.text(strand).str.contains("1")):
         return True
     at_an_end = (table.coordinate(tss) == table.coordinate(start)) | (table.coordinate(tss) == table.coordinate(end))
     return tss is not None and table.column("tss") is not None and table.mostly(at_an_end)

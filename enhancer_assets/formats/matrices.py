@@ -17,6 +17,7 @@ from enhancer_assets.genome.chromosomes import chromosome_name, is_primary
 
 PREFERRED_RESOLUTION, MAX_RESOLUTION = 5_000, 50_000
 FORMATS = ("cool", "mcool", "hic", "hicpro")
+_SPARSE_SHARE = 0.1
 _STORED_WEIGHTS = ("weight", "ICE", "SCALE", "KR")  # cooler's, hictk's and Juicer's
 _VARIABLE_BINS = (
     "it has variable bins, such as restriction fragments, and contacts are called only in bins of one size. "
@@ -35,11 +36,12 @@ def read_matrix(file: InputFile) -> Parsed:
     if source.min_score is not None:
         raise InputError("`min_score` is set, but a matrix has no scores. Use `min_count` or `max_q`.")
     tested = max_q_of(source) < 1 and (source.min_count is None or source.max_q is not None)
-    found, seen, whole = [], 0, True
+    found, seen, searched, whole = [], 0, 0, True
     for matrix in _binary_pixels(file) if binary else _hicpro_pixels(file):
         size = matrix.size
         pixels = matrix.pixels.filter(((pl.col("bin2") - pl.col("bin1")) * size).is_between(MIN_DISTANCE, MAX_DISTANCE))
         seen, whole = seen + pixels.height, whole and (pixels["count"] % 1 == 0).all()
+        searched += sum(matrix.bins - offset for offset in matrix.offsets)
         if tested and pixels.height:
             pixels = find_dots(matrix, max_q_of(source))
         edges: dict[str, pl.Expr] = {}
@@ -58,6 +60,10 @@ def read_matrix(file: InputFile) -> Parsed:
     parsed = Parsed(f"a contact matrix in {size:,} bp bins", table, counted=counted, passed_over=(*counted,))
     if tested and not whole:
         parsed = parsed.warn("its counts are not whole numbers, so the test of each pixel is rough. Give raw counts")
+    if tested and seen < _SPARSE_SHARE * searched:
+        parsed = parsed.warn(
+            f"only {seen / searched:.0%} of its pixels have a read, so few can stand out. Try a coarser `resolution`"
+        )
     return as_contacts(parsed, file)
 
 

@@ -66,7 +66,7 @@ def _recognised(table: Table, after: int) -> str:
     if table.is_numeric(seventh) and not table.mostly(thick):
         # Genrich writes an area as its signal, and that area a base as its score.
         per_base = (1000 * table.number(seventh) / (end - start)).clip(upper_bound=1000)
-        agrees = table.text(name).str.contains(r"^peak_\d+$") & ((table.number(score) - per_base).abs() <= 1)
+        agrees = table.text(name).str.contains(r"^peak_\d+$") & ((table.coordinate(score) - per_base).abs() <= 1)
         return "genrich" if table.cells.head(200).select(agrees.fill_null(False).all()).item() else "narrowpeak"
     numbered = table.mostly(table.coordinate(name).diff().fill_null(1) == 1)
     return "bedgraph" if table.is_numeric(name) and not numbered else "bed"

@@ -6,6 +6,7 @@ from enhancer_assets.formats.accounting import Reading
 from enhancer_assets.genome.chromosomes import Genome
 from enhancer_assets.study import Source
 from enhancer_assets_tests.formats.conftest import GENOME
+from enhancer_assets_tests.studies import Results, cli
 
 HEADER = "chr1 x1 x2 chr2 y1 y2 fdr\n"
 KEPT, CUT = "chr1 1 9 chr1 20 29 0.01\n", "chr1 1 9 chr1 20 29 0.5\n"
@@ -53,3 +54,22 @@ def test_the_check_and_both_tables_count_the_same_rejected_rows(reading):
     assert table.select("kept", "rejected").rows() == [(30, 1), (29, 1)]
     assert rejected_rows.function(files)["source"].to_list() == ["hits", "mine"]
     assert few_rejected(table) == (True, "2 rows are rejected in all, and no input has a warning")
+
+
+def test_check_run_and_the_report_show_columns_and_warnings(tmp_path):
+    files = {
+        "sizes": "chr1 900000\n",
+        "enhancers.bed": "chr1 5000 5100\nchr1 50000 50100\n",
+        "loops.txt": HEADER + "chr1 5000 5100 chr1 50000 50100 0.01\n" + CUT * 2,
+        "study.toml": '[genome]\nassembly = "mine"\nchrom_sizes = "sizes"\n[contacts]\nenhancers = "enhancers.bed"\n'
+        '[cell_lines.A]\nloops = { path = "loops.txt", columns = { q = 7 } }\n',
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    options = ["--study", tmp_path / "study.toml", "--results", tmp_path / "results"]
+    warning = "loops.txt: it loses 2 of its 3 rows"
+    checked = cli("check", *options, code=1).stdout  # one loop is too few to train on
+    assert "q = fdr" in checked and f"WARNING: {warning}" in checked
+    assert f"WARNING: {warning}" in cli("run", *options, "--select", "rejected_rows").stdout
+    assert warning in (tmp_path / "results/report.html").read_text()
+    assert "q = fdr" in Results(tmp_path / "results")["input_files"].filter(kind="loops")["columns_read"].item()

@@ -28,6 +28,10 @@ def test_a_column_named_for_one_role_is_not_taken_for_another_by_its_place(table
     assert table("x\tchr\tstart\tend\n5\tchr1\t1\t2\n").column("name", otherwise=3) is None
 
 
+def test_a_row_of_units_under_the_header_is_not_the_header(table):
+    assert table("name\tchr\tstart\tend\n-\t-\tbp\tbp\na\tchr1\t1\t2\n").has("name", "chrom", "start", "end")
+
+
 def test_the_result_records_the_columns_taken(table):
     rows = table("Chr\tfrom\tto\nchr1\t1\t2\n", start="from")
     assert [rows.needed("chrom"), rows.needed("start")] == [0, 1]

@@ -28,6 +28,7 @@ TWO_GENES = {
     "the strand first, no header": tabbed("chr1 100 900 + ONE", "chr1 2000 3000 - TWO"),
     "GRanges": tabbed("seqnames start end width strand gene_id", "chr1 101 900 800 + ONE", "chr1 2001 3000 1000 - TWO"),
     "strands as numbers": tabbed("symbol chr start end strand", "ONE 1 101 900 1", "TWO 1 2001 3000 -1"),
+    "strands as floats": tabbed("symbol chr start end strand", "ONE 1 101 900 1.0", "TWO 1 2001 3000 −1.0"),
     "BioMart": tabbed(
         "Gene~stable~ID Gene~start~(bp) Gene~end~(bp) Chromosome/scaffold~name Strand Gene~name",
         "ENSG01 101 900 1 1 ONE",

@@ -233,5 +233,10 @@ def test_thousands_marks_within_a_name_are_not_its_end(read, separator):
     assert parsed.table.select(ANCHORS).rows() == [("chr1", 1234567, 1236000, "chr1", 2345678, 2347000)]
 
 
+def test_a_number_with_two_thousands_marks_is_not_an_interval(read):
+    parsed = read("loops", "chr1\t1,000,000\t1,002,000\tchr1\t1,100,000\t1,102,000\n")
+    assert parsed.table.select(ANCHORS).rows() == [("chr1", 1000000, 1002000, "chr1", 1100000, 1102000)]
+
+
 def test_a_longrange_score_of_three_digits_is_not_a_thousands_group(read):
     assert read("loops", "chr1\t1\t9\tchr1:100-950,123\n", min_count=123).table["end2"].to_list() == [950]

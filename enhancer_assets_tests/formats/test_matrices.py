@@ -91,7 +91,8 @@ def test_normalised_counts_get_a_warning(read, tmp_path):
 
 def test_a_matrix_too_sparse_to_balance_calls_nothing(read, tmp_path):
     pixels = pd.DataFrame({"bin1_id": [10], "bin2_id": [30], "count": [5]})
-    assert read("loops", *write_matrix("cool", pixels, tmp_path)).table.is_empty()
+    parsed = read("loops", *write_matrix("cool", pixels, tmp_path))
+    assert parsed.table.is_empty() and "coarser `resolution`" in parsed.warnings[0]
 
 
 def test_variable_bins_get_a_message(read, tmp_path):
