@@ -11,7 +11,7 @@ import pyBigWig
 
 from benchmarks.common import COMMAND, WORK
 from enhancer_assets.contacts import co_opening, pairs
-from enhancer_assets.formats import genotypes, readers
+from enhancer_assets.formats import plink_panels, readers
 from enhancer_assets.formats.bigwig import write_bigwig
 from enhancer_assets.formats.parsed import InputFile
 from enhancer_assets.genome.chromosomes import Genome
@@ -283,10 +283,10 @@ class Ld(Case):
         from enhancer_assets.variants import ld, seeds
 
         self.start()
-        members = {role: self.folder / name for role, name in genotypes.plink_members("p.bed").items()}
+        members = {role: self.folder / name for role, name in plink_panels.plink_members("p.bed").items()}
         file = self.read("ld", "p.bed", companions=members)
         panel, hits = (
-            genotypes.PlinkPanel(file, readers.read(file).table),
+            plink_panels.PlinkPanel(file, readers.read(file).table),
             readers.read(self.read("hits", "seeds.txt")).table,
         )
         placed = seeds.distinct_seeds(

@@ -16,6 +16,7 @@ from enhancer_assets.report import tracks
 from enhancer_assets.storage.schemas import variants as tables
 from enhancer_assets.tissues.models import TissueModel
 from enhancer_assets.variants import alleles, ld, seeds, snp_sets
+from enhancer_assets.variants.hit_filters import HitFilter, Selection
 
 group = Group("variants_1_snp_sets")
 _LdSources = Annotated[list[Panel | LdTable], Key("gwas.ld")]
@@ -31,28 +32,44 @@ def _population(
 _Population = Annotated[set[str] | None, From(_population)]
 
 
-def _describe_seeds(
-    gwas_seeds: pl.DataFrame, sources: _LdSources, samples: _Population, fasta: MaybeFasta, tissue: str
-) -> str:
-    if gwas_seeds.is_empty():
-        return f"no seeds: set tissues.{tissue}.traits to choose hits from the Catalog"
-    alleles.check_panels(sources, gwas_seeds, fasta, samples)
-    return f"{gwas_seeds.height:,} seeds, {gwas_seeds['pos'].null_count():,} of them with no position"
-
-
-@group.asset(tables.GwasSeeds, by=TISSUE, screen=_describe_seeds, headline=lambda table: {"seeds": table.height})
-def gwas_seeds(
+def _selection(
     hits: Annotated[Tables, Key("gwas.catalog", needed=True)],
-    sources: _LdSources,
     traits: Annotated[list[str], Key("tissues.{tissue}.traits")],
     excluded: Annotated[list[str], Key("tissues.{tissue}.exclude_traits")],
     max_p: Annotated[float, Key("gwas.max_p")],
-    genome: Genome,
     tissue: str,
-) -> pl.DataFrame:
+) -> Selection:
+    return HitFilter(f"tissues.{tissue}", traits, excluded, max_p).apply(hits)
+
+
+_Selection = Annotated[Selection, From(_selection)]
+
+
+def _enough_seeds(table: pl.DataFrame, selection: _Selection, sources: _LdSources, genome: Genome) -> tuple[bool, str]:
+    return seeds.verdict(table, selection, bool(sources), genome)
+
+
+def _describe_seeds(
+    gwas_seeds: pl.DataFrame,
+    selection: _Selection,
+    sources: _LdSources,
+    samples: _Population,
+    fasta: MaybeFasta,
+    genome: Genome,
+) -> str:
+    alleles.check_panels(sources, gwas_seeds, fasta, samples)
+    passed, said = _enough_seeds(gwas_seeds, selection, sources, genome)
+    return said if passed else f"WARNING: {said}"
+
+
+def _seed_counts(table: pl.DataFrame) -> dict[str, int]:
+    return {"seeds": table.height, "seeds in the LD panel": table["panel_id"].count()}
+
+
+@group.asset(tables.GwasSeeds, by=TISSUE, screen=_describe_seeds, check=_enough_seeds, headline=_seed_counts)
+def gwas_seeds(selection: _Selection, sources: _LdSources, genome: Genome) -> pl.DataFrame:
     """One row per GWAS hit for the tissue's traits."""
-    chosen = seeds.select_hits(pl.concat(hits), tissue, traits, excluded, max_p)
-    return seeds.distinct_seeds(seeds.locate(chosen, sources, genome), genome)
+    return seeds.distinct_seeds(seeds.locate(selection.hits, sources, genome), genome)
 
 
 @group.asset(tables.LdProxies, by=TISSUE, headline=lambda table: {"seed-proxy pairs": table.height})

@@ -19,7 +19,8 @@ _MAX_COLUMNS = 20_000
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _NOT_DATA = r"^(#|(track|browser)(\s|$))"
 _VALUE = re.compile(
-    r"[-+]?[\d.,' \u00a0\u202f]*\d([eE][-+]?\d+)?|rs\d+.*|[\w.]+[:,]\d[\d,]*\b.*|(chr\w+|\w\w?)[_-]\d+[_-]\d{3,}",
+    r"[-+]?[\d.,' \u00a0\u202f]*\d([eE][-+]?\d+)?|rs\d+.*|[\w.]+[:,]\d[\d,]*\b.*|(chr\w+|\w\w?)[_-]\d+[_-]\d{3,}"
+    r"|\w+?[:_-]\d+[_-][ACGT]+[_/-][ACGT]+.*",
     re.IGNORECASE,
 )
 _WHOLE = r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+"

@@ -1,95 +1,123 @@
-"""Variants: the GWAS Catalog, a list of rsIDs, a table of positions, or a VCF's sites."""
+"""Variants: the GWAS Catalog, a tool's association results, a list of names or positions, or a VCF's sites."""
+
+from dataclasses import replace
+from typing import Self
 
 import polars as pl
 
-from enhancer_assets.errors import InputError
+from enhancer_assets.formats import variant_fields as fields
 from enhancer_assets.formats.bed import regions_from
-from enhancer_assets.formats.delimited import Rows, read_rows
+from enhancer_assets.formats.columns import Table
+from enhancer_assets.formats.hit_columns import has_intervals, hits_table, written_hits
 from enhancer_assets.formats.parsed import InputFile, Parsed
-from enhancer_assets.formats.placing import place_points
 
-_ID = ("snps", "rsid", "rsids", "snp", "snpid", "rsnumber", "markername", "variantid", "variant", "id")
-_CHROM = ("chrid", "chrom", "chr", "chromosome")
-_POSITION = ("chrpos", "pos", "bp", "position", "basepairlocation")
-_P = ("pvalue", "p", "pval")
-_TRAIT = ("diseasetrait", "trait", "phenotype")
-_VARIANT = r"(?i)\brs\d+|\b(?:chr)?[0-9XY]{1,2}:\d+"
+CATALOG = "the GWAS Catalog"
 _SEVERAL = r"[^;,x ]+"  # `1;2` for a haplotype, `1 x 2` for an interaction
+_GENOTYPE_TEST = r"^(ADD|DOM|REC|HET|HOM|DOMDEV|GENO|GENO_2DF|TREND|ALLELIC)(-|$)"
+_AUTHORS_POSITION = "it is named only by a position on its authors' assembly, which the Catalog does not state"
+
+
+class _CatalogRows(Parsed):
+    def mostly_kept(self) -> Self:
+        """The Catalog lists HLA types and authors' own positions too, so losing those shows no fault in the file."""
+        return self if self.table.height else super().mostly_kept()
 
 
 def read_hits(file: InputFile) -> Parsed:
-    """One row a variant and association: `snp`, `trait`, `p`, and `chrom` and `pos` where they are known."""
+    """One row a variant and association: the columns of `VARIANT` as far as they are known, `trait` and P."""
     file.format("catalog", "rsids", "tsv", "vcf", "bed")
-    return _hits_from(_rows(file), file)
+    return _hits_from(hits_table(file), file)
 
 
 def read_regions_to_score(file: InputFile) -> Parsed:
     """A BED's intervals, or else variants."""
-    rows = _rows(file)
-    return regions_from(rows, file, keep_outside=True) if _is_bed(rows) else _hits_from(rows, file)
+    table = hits_table(file)
+    return regions_from(table, file, keep_outside=True) if has_intervals(table) else _hits_from(table, file)
 
 
-def _rows(file: InputFile) -> Rows:
-    return read_rows(file.path, file.source.sheet, header_has=(*_ID, *_POSITION))
+def _one_row_a_variant(written: pl.DataFrame, is_catalog: bool) -> pl.DataFrame:
+    """Several rsIDs on a line are several variants, unless the line gives one position: then they are aliases.
 
-
-def _is_bed(rows: Rows) -> bool:
-    if rows.find(*_POSITION) is not None:
-        return False
-    ordered = rows.coordinate(1) < rows.coordinate(2)
-    return rows.find("start", "chromstart") is not None or (rows.width >= 3 and rows.mostly(ordered))
-
-
-def _columns(rows: Rows) -> tuple[int | None, int | None, int | None]:
-    """The id, chromosome and position columns."""
-    snp, chrom, position = rows.find(*_ID), rows.find(*_CHROM), rows.find(*_POSITION)
-    if snp is None:
-        holds_ids = (rows.mostly(rows.text(at).str.contains(_VARIANT)) for at in range(rows.width))
-        snp = next((at for at, holds in enumerate(holds_ids) if holds), None)
-    if chrom is None or position is None:
-        chrom = position = None
-        first = int(snp == 0)
-        if _is_bed(rows):
-            if not rows.mostly(rows.coordinate(2) - rows.coordinate(1) == 1):
-                raise InputError("its intervals are wider than one base, so they are not variants.")
-            chrom, position = 0, 2
-        elif rows.mostly(rows.text(first).str.contains(r"(?i)^(chr)?[0-9XY]{1,2}$")) and rows.is_numeric(first + 1):
-            chrom, position = first, first + 1
-    if snp is None and chrom is None:
-        raise InputError("it has neither rsIDs nor columns named `chrom` and `pos`.")
-    return snp, chrom, position
-
-
-def _hits_from(rows: Rows, file: InputFile) -> Parsed:
-    snp, chrom, position = _columns(rows)
-    trait, p = rows.find(*_TRAIT), rows.find(*_P)
-    table = rows.cells.select(
-        "line",
-        snp=rows.text(snp).fill_null("").str.extract_all(_VARIANT),
-        chroms=rows.text(chrom).str.replace(r"^x$", "X").str.extract_all(_SEVERAL),
-        positions=pl.coalesce(rows.coordinate(position).cast(pl.String), rows.text(position)).str.extract_all(_SEVERAL),
-        trait=rows.text(trait) if trait is None else rows.text(trait).fill_null(""),
-        p=rows.number(p),
-        ref=rows.text(rows.find("ref")),
+    The Catalog is the exception. It gives one position for a whole haplotype, so that position is not used.
+    """
+    rsids, spelled, chroms, positions = map(pl.col, ("rsids", "spelled", "chroms", "positions"))
+    # Each id keeps separators of its own on both sides, for the pattern to match.
+    ids = pl.concat_str("names", "positions", separator=";", ignore_nulls=True)
+    ids = ids.str.replace_all(r",(\d{3})\b", "$1").str.replace_all(r"[\s;,]+", ";;")
+    lists = written.with_columns(
+        rsids=ids.str.replace_all("_", " ")
+        .str.to_lowercase()
+        .str.extract_all(fields.RSID)
+        .list.unique(maintain_order=True),
+        spelled=ids.str.extract_all(fields.POSITION_ID),
+        chroms=chroms.str.replace(r"^x$", "X").str.extract_all(_SEVERAL),
+        positions=pl.when(~positions.str.contains(":")).then(positions).str.extract_all(_SEVERAL),
     )
-    named = pl.col("snp").list.len().clip(1)
-    aligned = (pl.col("chroms").list.len() == named) & (pl.col("positions").list.len() == named)
-    table = table.with_columns(aligned=aligned, at=pl.int_ranges(named)).explode("at")
-    picked = {name: pl.col(name).list.get("at", null_on_oob=True) for name in ("snp", "chroms", "positions")}
-    in_name = picked["snp"].str.extract_groups(r"^(.+):(\d+)$").struct
-    table = table.select(
+    in_columns = pl.when(chroms.list.len() == positions.list.len()).then(positions.list.len()).otherwise(0)
+    places = in_columns if is_catalog else pl.when(in_columns > 0).then(in_columns).otherwise(spelled.list.len())
+    count = pl.when((places == 1) & (not is_catalog)).then(1).otherwise(pl.max_horizontal(rsids.list.len(), places, 1))
+    rows = lists.with_columns(count=count, places=places, in_columns=in_columns, at=pl.int_ranges(count)).explode("at")
+
+    def own(values: pl.Expr, listed: pl.Expr) -> pl.Expr:
+        return pl.when(listed == pl.col("count")).then(values.list.get("at", null_on_oob=True))
+
+    alone, by_columns = pl.col("count") == 1, pl.col("in_columns") > 0
+    in_id = fields.in_position_id(pl.when(not is_catalog).then(own(spelled, pl.col("places"))))
+    has_alleles = alone & pl.col("allele1").is_not_null() & pl.col("allele2").is_not_null()
+    rsid = rsids.list.get("at", null_on_oob=True)
+    # An array's own name for a variant, such as `AX-123`, may be the panel's too.
+    other = pl.col("names").str.extract(r";([^;\s]*[A-Za-z][^;\s]*)$")
+    other = pl.when(alone, not is_catalog, ~other.str.contains(f"{fields.RSID}|{fields.POSITION_ID}")).then(other)
+    merged = pl.when(pl.col("merged_into") != rsid).then("merged_into")
+    aliases = pl.concat_list(rsids.list.slice(1), merged, other).list.drop_nulls().list.join(";")
+    return rows.select(
         "line",
         "trait",
+        "test",
         "p",
-        "ref",
-        snp=pl.when(in_name[0].is_null()).then(picked["snp"].str.to_lowercase()),
-        chrom=pl.coalesce(pl.when("aligned").then(picked["chroms"]), in_name[0]),
-        pos=pl.coalesce(pl.when("aligned").then(picked["positions"]), in_name[1]).cast(pl.Int64, strict=False),
-    ).with_row_index("row")
+        "neg_log10_p",
+        snp=rsid,
+        aliases=pl.when(alone).then(aliases.replace("", None)),
+        chrom=pl.when(by_columns).then(own(chroms, pl.col("places"))).otherwise(in_id["chrom"]),
+        pos=pl.when(by_columns)
+        .then(own(positions, pl.col("places")).cast(pl.Int64, strict=False))
+        .otherwise(in_id["pos"]),
+        **{name: pl.when(has_alleles).then(name).otherwise(in_id[name]) for name in ("allele1", "allele2")},
+        spells_position=spelled.list.len() > 0,
+    )
 
-    # A variant whose position is unusable may still be placed by its rsID.
-    located = place_points(Parsed("", table.drop_nulls(["chrom", "pos"])), file).table
-    table = table.drop("chrom", "pos").join(located.select("row", "chrom", "pos"), "row", "left", maintain_order="left")
-    table = table.drop("row").with_columns(snp=pl.coalesce("snp", pl.format("{}:{}", "chrom", "pos")))
-    kind = "the GWAS Catalog" if rows.find("diseasetrait") is not None else "a list of variants"
-    return Parsed(kind, table).reject(pl.col("snp").is_null(), "it has no rsID and no usable position")
+
+def _placed(parsed: Parsed, file: InputFile) -> Parsed:
+    """A variant whose position is unusable stays if it has a name, by which the LD panel may still place it."""
+    rows, place = parsed.table.with_row_index("row"), ["chrom", "pos", "allele1", "allele2"]
+    located = fields.place_variants(Parsed("", rows.drop_nulls(["chrom", "pos"])), file)
+    rows = rows.drop(place).join(located.table.select("row", *place), "row", "left", maintain_order="left")
+    name = pl.coalesce("snp", fields.NAME_BY_POSITION, "aliases")
+    parsed, nameless = parsed.having(rows.drop("row").with_columns(snp=name)), pl.col("snp").is_null()
+    for reason, lines in located.rejected.group_by("reason", maintain_order=True).agg("line").iter_rows():
+        unplaced = pl.col("line").is_in(lines) & pl.col("pos").is_null()
+        parsed = parsed.reject(nameless & unplaced, reason)
+        if (kept := parsed.table.filter(unplaced)).height:
+            parsed = parsed.warn(
+                f"{kept.height:,} hits keep only their names, first on line {kept['line'][0]}, "
+                f"for their positions are unusable: {reason}"
+            )
+    return parsed.reject(nameless & pl.col("spells_position"), _AUTHORS_POSITION).reject(
+        nameless, "it has no rsID and no usable position"
+    )
+
+
+def _hits_from(table: Table, file: InputFile) -> Parsed:
+    is_catalog = table.find("diseasetrait") is not None and table.find("snps") is not None
+    written, warnings = written_hits(table, file)
+    variants = _one_row_a_variant(written, is_catalog).with_columns(from_catalog=is_catalog)
+    if table.has("chrom") and variants["pos"].is_null().all() and "pos" not in table.taken:
+        warnings.append(f"it has chromosomes, but no column is known to hold positions. {table.how_to_name('pos')}")
+    parsed = replace(table.parsed(CATALOG if is_catalog else "a list of variants", variants), warnings=(*warnings,))
+    if is_catalog:
+        parsed = _CatalogRows(**vars(parsed))
+    # PLINK gives each covariate a row under the variant's name, with the covariate's own P-value.
+    if variants["test"].str.contains(_GENOTYPE_TEST).any():
+        parsed = parsed.set_aside(~pl.col("test").str.contains(_GENOTYPE_TEST), "tests of a covariate")
+    parsed = _placed(parsed, file)
+    return parsed.having(parsed.table.drop("test", "spells_position"))

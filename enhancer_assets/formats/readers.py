@@ -16,6 +16,8 @@ from enhancer_assets.formats import (
     matrices,
     motifs,
     peaks,
+    plink_panels,
+    vcf_panels,
     vista,
 )
 from enhancer_assets.formats.parsed import InputFile, Parsed
@@ -34,8 +36,8 @@ def _read_track(file: InputFile) -> Parsed:
 def _read_ld(file: InputFile) -> Parsed:
     file.format("plink", "plink2", "vcf", "ld", "snap", "ldproxy")
     if "genotypes" in file.companions:
-        return genotypes.read_plink(file)
-    return genotypes.read_vcf(file) if genotypes.is_vcf(file.path) else ld_tables.read_ld_table(file)
+        return plink_panels.read_plink(file)
+    return vcf_panels.read_vcf(file) if vcf_panels.is_vcf(file.path) else ld_tables.read_ld_table(file)
 
 
 READERS: dict[str, Callable[[InputFile], Parsed]] = {

@@ -6,10 +6,10 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from gzip import BadGzipFile
 from pathlib import Path
 from typing import IO, Any
 
+import pyarrow
 from isal import igzip, isal_zlib
 
 from enhancer_assets.errors import InputError
@@ -18,8 +18,8 @@ MAX_LINE_BYTES = 1 << 20
 MAX_TEXT_BYTES = 16 << 30
 MAX_COMPRESSION_RATIO = 50  # real tables reach about 30; files of less than one piece are exempt
 _PIECE_BYTES = 32 << 20
-GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
-_DAMAGE: tuple[Any, ...] = (EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, BadGzipFile)
+GZIP, ZIP, ZSTD = b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd"
+_DAMAGE: tuple[Any, ...] = (EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, OSError)
 
 
 @contextmanager
@@ -34,6 +34,8 @@ def decompressed(raw: IO[bytes]) -> Iterator[IO[bytes]]:
             if len(members) != 1:
                 raise InputError(f"the archive holds {len(members)} files. Unpack it, and name one.")
             yield archive.open(members[0])
+        elif mark == ZSTD:
+            yield pyarrow.CompressedInputStream(raw, "zstd")
         else:
             yield igzip.open(raw) if mark.startswith(GZIP) else raw
     except _DAMAGE as error:

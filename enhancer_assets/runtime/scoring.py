@@ -79,9 +79,7 @@ def score_regions(project: Project, path: Path, tissue: str, assembly: str | Non
     inputs, table, columns = builder.inputs, parsed.table, ["chrom", "start", "end", "name"]
     if "snp" in table.columns:
         if project.study.genome.fasta:
-            alleles.check_reference(
-                table.drop_nulls("pos").with_columns(allele1="ref", allele2="ref"), inputs.fasta, str(path)
-            )
+            alleles.check_reference(table.drop_nulls("pos"), inputs.fasta, str(path))
         panels = [inputs.load(source) for source in project.study.gwas.ld]
         table = around(seeds.locate(table.with_columns(source=pl.lit(str(path))), panels, inputs.genome), WIDTH)
         columns = ["snp", "chrom", "pos"]

@@ -12,7 +12,7 @@ import polars as pl
 from enhancer_assets.contacts.hub_activity import Experiment
 from enhancer_assets.errors import InputError
 from enhancer_assets.files import replacing, write_atomically
-from enhancer_assets.formats import bigwig, genotypes, readers, remote, text
+from enhancer_assets.formats import bigwig, genotypes, plink_panels, readers, remote, text, vcf_panels
 from enhancer_assets.formats.accounting import Reading
 from enhancer_assets.formats.bed import read_chrom_sizes
 from enhancer_assets.formats.experiments import listed_file
@@ -76,7 +76,7 @@ class Inputs:
     def companions(self, source: Source) -> dict[str, Source]:
         paths = {"bins": source.bins} if source.bins else {}
         if source.kind == "ld":
-            paths = genotypes.plink_members(source.path)
+            paths = plink_panels.plink_members(source.path, source.location)
             for ending in () if is_url(source.location) else (".csi", ".tbi"):
                 if Path(source.location + ending).exists():
                     paths["index"] = source.path + ending
@@ -217,9 +217,9 @@ class Inputs:
             case "track", _:
                 return IntervalTrack(parsed.table)
             case "ld", genotypes.PLINK:
-                return genotypes.PlinkPanel(self.file(source), parsed.table)
+                return plink_panels.PlinkPanel(self.file(source), parsed.table)
             case "ld", genotypes.VCF:
-                return genotypes.VcfPanel(self.file(source))
+                return vcf_panels.VcfPanel(self.file(source))
             case "ld", _:
                 return LdTable(source.label, parsed.table)
             case "hits", _:

@@ -49,7 +49,7 @@ def check_reference(variants: pl.DataFrame, fasta: Fasta, label: str) -> None:
 def check_panels(
     sources: Sequence[Panel | LdTable], seeds: pl.DataFrame, fasta: Fasta | None, samples: set[str] | None
 ) -> None:
-    """Reads some of each LD source's variants near the seeds, and checks their alleles."""
+    """Checks the alleles of some of each LD source's variants near the seeds, and of the seeds that none holds."""
     nearby = around(seeds.drop_nulls("pos"), _NEAR_SEED)
     for source in sources:
         blocks = (
@@ -59,3 +59,6 @@ def check_panels(
         )
         if blocks and fasta:
             check_reference(pl.concat(blocks), fasta, source.label)
+    for (label,), alone in seeds.filter(pl.col("panel_id").is_null()).drop_nulls("pos").group_by("source"):
+        if fasta:
+            check_reference(alone, fasta, str(label))

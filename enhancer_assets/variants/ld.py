@@ -7,21 +7,13 @@ import numpy as np
 import polars as pl
 
 from enhancer_assets.errors import InputError
-from enhancer_assets.formats.genotypes import Panel
-from enhancer_assets.formats.ld_tables import LdTable
+from enhancer_assets.formats.genotypes import Block, Panel
+from enhancer_assets.formats.ld_tables import QUERY, LdTable
+from enhancer_assets.formats.variant_fields import VARIANT
 from enhancer_assets.genome.intervals import around, overlaps
+from enhancer_assets.variants import identity
 
-PROXY = pl.Schema(
-    {
-        "seed": pl.String,
-        "proxy": pl.String,
-        "chrom": pl.String,
-        "pos": pl.Int64,
-        "r2": pl.Float64,
-        "allele1": pl.String,
-        "allele2": pl.String,
-    }
-)
+_LINK = pl.Schema({"seed": pl.String, "r2": pl.Float64, "is_seed": pl.Boolean} | VARIANT)
 _TOLERANCE = 1e-9
 
 
@@ -62,22 +54,20 @@ def _r_squared(
     return r2
 
 
-def _seed_genotypes(
-    panel: Panel, seeds: pl.DataFrame, samples: set[str] | None
-) -> tuple[pl.DataFrame, np.ndarray] | None:
-    """The panel's variant for each seed: at its position, and of its name if several are there."""
+def _seed_genotypes(panel: Panel, seeds: pl.DataFrame, samples: set[str] | None) -> Block | None:
+    """The panel's variant for each seed that it holds.
+
+    A hit that does not say which of a site's alleles it is about is taken to be about the one that varies most.
+    """
     blocks = list(panel.blocks(around(seeds, 1), samples))
     if not blocks:
         return None
-    variants = pl.concat(block for block, _ in blocks).with_row_index("row")
-    named = pl.col("seed").str.starts_with("rs") & pl.col("snp").str.starts_with("rs")
-    found = (
-        seeds.select("seed", "chrom", "pos")
-        .join(variants, on=["chrom", "pos"])
-        .sort(pl.col("snp") != pl.col("seed"), ~named, "row")
-        .unique("seed", keep="first", maintain_order=True)
-    )
-    return found, np.concatenate([dosages for _, dosages in blocks])[found["row"].to_numpy()]
+    variants, dosages = pl.concat(block for block, _ in blocks), np.concatenate([dosages for _, dosages in blocks])
+    found = identity.matches(seeds, variants)
+    spread = np.ma.masked_less(dosages[found["known_row"].to_numpy()], 0).var(axis=1).filled(0)
+    found = found.sort("row", pl.Series(-spread), "known_row").unique("row", keep="first", maintain_order=True)
+    rows = found["known_row"].to_numpy()
+    return variants[rows].with_columns(seed=seeds["seed"][found["row"]]), dosages[rows]
 
 
 def _from_genotypes(
@@ -87,21 +77,28 @@ def _from_genotypes(
         return []
     found, seed_dosages = genotyped
     windows, seed_sums = around(found, 2 * window + 1), _sums(seed_dosages)
-    parts = [found.with_columns(proxy="seed", r2=1.0).select(PROXY.names())]
+    parts = [found.with_columns(r2=1.0, is_seed=True)]
     for variants, dosages in panel.blocks(windows, samples):
         rows, seed_rows = overlaps(around(variants, 1), windows)
         r2 = _r_squared(seed_dosages, seed_sums, dosages, seed_rows, rows)
         linked = r2 >= min_r2 - _TOLERANCE
-        own = found[seed_rows[linked]]
-        proxies = variants[rows[linked]].with_columns(seed=own["seed"], proxy="snp", r2=r2[linked].clip(max=1))
-        parts.append(proxies.filter(pl.col("proxy") != own["snp"]).select(PROXY.names()))
+        parts.append(
+            variants[rows[linked]].with_columns(seed=found["seed"][seed_rows[linked]], r2=r2[linked].clip(max=1))
+        )
     return parts
 
 
-def _from_table(table: LdTable, seeds: pl.DataFrame, window: int, min_r2: float) -> pl.DataFrame:
-    listed = table.rows.join(seeds.select("seed", "chrom", seed_pos="pos"), on=["seed", "chrom"])
-    near = (pl.col("pos") - pl.col("seed_pos")).abs() <= window
-    return listed.filter(near, pl.col("r2") >= min_r2 - _TOLERANCE).rename({"snp": "proxy"}).select(PROXY.names())
+def _from_table(table: LdTable, seeds: pl.DataFrame, window: int, min_r2: float) -> list[pl.DataFrame]:
+    queries = identity.candidates(seeds, table.queries)
+    found = identity.matches(seeds, queries)
+    own = queries[found["known_row"]].hstack(seeds.select("seed", seed_chrom="chrom", seed_pos="pos")[found["row"]])
+    keyed = own.rename({name: prefixed for prefixed, name in QUERY.items()})
+    listed = table.pairs.join(keyed, list(QUERY), nulls_equal=True, maintain_order="left_right")
+    near = (pl.col("chrom") == pl.col("seed_chrom")) & ((pl.col("pos") - pl.col("seed_pos")).abs() <= window)
+    return [
+        own.with_columns(chrom="seed_chrom", pos="seed_pos", r2=1.0, is_seed=True).select(_LINK.names()),
+        listed.filter(near, pl.col("r2") >= min_r2 - _TOLERANCE).select("seed", "r2", *VARIANT),
+    ]
 
 
 def population(samples: list[pl.DataFrame], groups: Sequence[str]) -> set[str] | None:
@@ -121,14 +118,26 @@ def proxies(
     seeds: pl.DataFrame, sources: Sequence[Panel | LdTable], window: int, min_r2: float, samples: set[str] | None = None
 ) -> pl.DataFrame:
     """Every seed's proxies, itself included. Where sources differ on a pair, the greater r² stands."""
-    seeds, parts = seeds.drop_nulls("pos"), []
+    seeds = seeds.drop_nulls("pos").with_columns(snp="seed")
+    parts = [pl.DataFrame(schema=_LINK)]
     for source in sources:
         if isinstance(source, LdTable):
-            parts.append(_from_table(source, seeds, window, min_r2))
+            parts += _from_table(source, seeds, window, min_r2)
         else:
             parts += _from_genotypes(source, seeds, window, min_r2, samples)
-    parts.append(seeds.select("seed", "chrom", "pos", proxy="seed", r2=1.0))
-    united = pl.concat([pl.DataFrame(schema=PROXY), *parts], how="diagonal").sort(
-        "r2", descending=True, maintain_order=True
+    parts.append(seeds.select("seed", *VARIANT, r2=1.0, is_seed=True))
+    links = pl.concat(parts, how="diagonal").with_columns(pl.col("is_seed").fill_null(False))
+    strongest_first = _named(links, seeds).sort(
+        ~pl.col("is_seed"), -pl.col("r2"), pl.col("allele1").is_null(), maintain_order=True
     )
-    return united.unique(["seed", "proxy"], keep="first", maintain_order=True).sort("chrom", "seed", "pos", "proxy")
+    distinct = strongest_first.unique(["seed", "proxy"], keep="first", maintain_order=True)
+    return distinct.select("seed", "proxy", "chrom", "pos", "r2", "allele1", "allele2").sort(
+        "chrom", "seed", "pos", "proxy"
+    )
+
+
+def _named(links: pl.DataFrame, seeds: pl.DataFrame) -> pl.DataFrame:
+    """Adds `proxy`, one name for a variant whichever source lists it: the seed's if it is one, or else an rsID."""
+    links = links.sort(~pl.col("is_seed"), ~pl.col("snp").str.starts_with("rs"), maintain_order=True)
+    called = identity.one_name_each(pl.concat([seeds.select(VARIANT.names()), links.select(VARIANT.names())]))
+    return links.with_columns(proxy=pl.when("is_seed").then("seed").otherwise(called[seeds.height :]))

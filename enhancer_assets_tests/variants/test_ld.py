@@ -2,36 +2,16 @@ import numpy as np
 import pytest
 
 from enhancer_assets.errors import InputError
-from enhancer_assets.storage.folder import ResultsFolder
-from enhancer_assets.storage.inputs import Inputs
-from enhancer_assets.study import load_study
-from enhancer_assets.variants import alleles, ld, seeds
+from enhancer_assets.variants import alleles
 from enhancer_assets_tests.variants.panels import PEOPLE, POSITIONS, WRITERS, dosages_with_ld, r_squared
+from enhancer_assets_tests.variants.studies import WINDOW, HitsStudy
 
 DOSAGES = dosages_with_ld()
-WINDOW = 2000
 CATALOG = "DISEASE/TRAIT\tCHR_ID\tCHR_POS\tSNPS\tP-VALUE\n"
 
 
-class Study:
-    def __init__(self, folder, hits, panel="plink1", sequence="A" * 10_000, extra=""):
-        (folder / "g.fa").write_text(f">1\n{sequence}\n>X\n{sequence}\n")
-        (folder / "hits").write_bytes(hits if isinstance(hits, bytes) else hits.encode())
-        (folder / "s.toml").write_text(
-            '[genome]\nassembly = "hg19"\nfasta = "g.fa"\n[tissues.t]\nvalidated = "v"\ntracks.a = "a"\n'
-            f'[gwas]\ncatalog = "hits"\nld = {WRITERS[panel](folder, DOSAGES)!r}\n{extra}'
-        )
-        gwas = (study := load_study(folder / "s.toml")).gwas
-        self.inputs = Inputs(study, ResultsFolder(folder / "results"))
-        self.hits, self.panels = (self.inputs.load(gwas.catalog[0]), [self.inputs.load(file) for file in gwas.ld])
-        self.samples = ld.population([self.inputs.load(file) for file in gwas.samples], gwas.population)
-
-    def seeds(self, traits=("heart",), excluded=(), max_p=1.0):
-        chosen = seeds.select_hits(self.hits, "t", traits, excluded, max_p)
-        return seeds.distinct_seeds(seeds.locate(chosen, self.panels, self.inputs.genome), self.inputs.genome)
-
-    def proxies(self):
-        return ld.proxies(self.seeds(), self.panels, WINDOW, 0.3, self.samples)
+def study_of(folder, hits, panel="plink1", **options):
+    return HitsStudy(folder, hits, WRITERS[panel](folder, DOSAGES), **options)
 
 
 def expected_proxies(seed, people=slice(None)):
@@ -42,7 +22,7 @@ def expected_proxies(seed, people=slice(None)):
 
 @pytest.mark.parametrize("panel", WRITERS)
 def test_every_form_of_ld_gives_the_same_proxies(tmp_path, panel):
-    found = Study(tmp_path, f"snp\tchr\tpos\nrs10\t1\t{POSITIONS[10]}\nrs999\t23\t77\n", panel).proxies()
+    found = study_of(tmp_path, f"snp\tchr\tpos\nrs10\t1\t{POSITIONS[10]}\nrs999\t23\t77\n", panel).proxies()
     expected = expected_proxies(10)
     assert 3 < len(expected) < 21
     assert dict(found.filter(seed="rs10").select("pos", "r2").rows()) == pytest.approx(expected, abs=1e-5)
@@ -55,7 +35,7 @@ def test_a_population_selects_samples(tmp_path, panel):
     (tmp_path / "people").write_text(
         "sample\tpop\n" + "".join(f"P{n}\t{'EUR' if n < 30 else 'AFR'}\n" for n in range(PEOPLE))
     )
-    found = Study(tmp_path, "rs10\n", panel, extra='samples = "people"\npopulation = "EUR"\n').proxies()
+    found = study_of(tmp_path, "rs10\n", panel, extra='samples = "people"\npopulation = "EUR"\n').proxies()
     assert dict(found.select("pos", "r2").rows()) == pytest.approx(expected_proxies(10, slice(30)))
 
 
@@ -71,7 +51,7 @@ def test_the_catalog_gives_one_seed_a_variant(tmp_path):
         "Heartburn\t\t\trs6\t1E-8",
         "Sj\xf6gren\t\t\trs7\t1E-8",
     ]
-    study = Study(tmp_path, (CATALOG + "\n".join(rows) + "\n").encode("latin-1"))
+    study = study_of(tmp_path, (CATALOG + "\n".join(rows) + "\n").encode("latin-1"))
     found = study.seeds(["heart", "Sjögren"], ["burn"], 5e-8)
     placed = [(f"rs{n}", "chr1", POSITIONS[n]) for n in (1, 2, 3, 4, 7)]
     assert found.select("seed", "chrom", "pos").rows() == [
@@ -89,24 +69,24 @@ def test_the_catalog_gives_one_seed_a_variant(tmp_path):
     "hits", ["rs10\n", "rsid\nRS10\n", "1\t{0}\n", "chr1:{0}\n", "CHR,BP,P\n1,{0},1e-9\n", "chr1\t{1}\t{0}\trs10\n"]
 )
 def test_own_hits_are_rsids_or_positions(tmp_path, hits):
-    found = Study(tmp_path, hits.format(POSITIONS[10], POSITIONS[10] - 1)).proxies()
+    found = study_of(tmp_path, hits.format(POSITIONS[10], POSITIONS[10] - 1)).proxies()
     assert found["pos"].to_list() == list(expected_proxies(10))
 
 
 def test_positions_that_disagree_with_the_panel_name_the_file(tmp_path):
-    study = Study(tmp_path, CATALOG + "".join(f"heart\t1\t{POSITIONS[n] + 900}\trs{n}\t1E-9\n" for n in range(5)))
+    study = study_of(tmp_path, CATALOG + "".join(f"heart\t1\t{POSITIONS[n] + 900}\trs{n}\t1E-9\n" for n in range(5)))
     with pytest.raises(InputError, match=r"^hits and the LD panel p\.bed disagree on the positions of 5 of 5"):
         study.seeds()
 
 
 @pytest.mark.parametrize(("base", "other"), ["AG", "GA"])
 def test_alleles_are_oriented_by_the_fasta(tmp_path, base, other):
-    study = Study(tmp_path, "rs10\n", sequence=base * 10_000)
+    study = study_of(tmp_path, "rs10\n", sequence=base * 10_000)
     assert set(alleles.orient(study.proxies(), study.inputs.fasta).select("ref", "alt").rows()) == {(base, other)}
 
 
 def test_alleles_that_the_fasta_lacks_show_another_assembly(tmp_path):
-    study = Study(tmp_path, "rs10\n", sequence="ACT" * 3400)
+    study = study_of(tmp_path, "rs10\n", sequence="ACT" * 3400)
     with pytest.raises(InputError, match=r"^p\.bed: .* lack the FASTA's base"):
         alleles.check_panels(study.panels, study.seeds(), study.inputs.fasta, None)
 
@@ -120,4 +100,4 @@ def test_a_truncated_panel_is_an_error(tmp_path, monkeypatch, name):
 
     monkeypatch.setitem(WRITERS, "plink1", write_then_cut)
     with pytest.raises(InputError, match=r"^p\.bed: .*truncated"):
-        Study(tmp_path, "rs10\n")
+        study_of(tmp_path, "rs10\n")

@@ -52,6 +52,10 @@ class GwasSeeds(dy.Schema):
     traits = text("The selected traits that it is reported for")
     source = text("The file that lists it")
     line = whole("Its line there")
+    allele1 = text("One of its alleles, where its file gives both", nullable=True)
+    allele2 = text("The other; they are in no particular order", nullable=True)
+    aliases = text("Its other names in the hits and the LD panel, joined by `;`", nullable=True)
+    panel_id = text("Its name in the LD panel; null if the panel does not hold it", nullable=True)
 
 
 class LdProxies(Alleles):
