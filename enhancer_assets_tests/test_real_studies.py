@@ -55,6 +55,8 @@ def test_heart_gives_its_seeds_proxies_sets_and_accuracy(reference, tmp_path):
     unplaced = results["rejected_rows"].filter(pl.col("reason").str.contains("has no position")).height
     assert results["gsnps"].filter(rule="top_n").height + unplaced == seeds.height
     assert results["esnps"].filter(rule="top_n").height == 500
+    with_signal = results["snp_scores"].filter(pl.col("reference_signal") > 0)
+    assert sorted(results["psnps"].filter(rule="top_n")["snp"]) == sorted(with_signal["snp"])
     assert results["psnps"].filter(rule="best_per_seed")["score"].min() >= 1
     assert results["heldout_regions"].filter(model="svm", status="positive").height == 376
     auroc = dict(results["tissue_accuracy"].filter(against="random").select("model", "auroc").rows())

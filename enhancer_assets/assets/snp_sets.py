@@ -120,7 +120,7 @@ def gsnps(scored: ScoredProxies) -> pl.DataFrame:
 @group.asset(tables.SnpSet, by=TISSUE, exports=_snp_track("eSNPs"), headline=_set_size("eSNPs"))
 def esnps(scored: ScoredProxies, minimum: MinProbability, top_n: _TopN) -> pl.DataFrame:
     """One row per rule and proxy chosen for its enhancer probability."""
-    return snp_sets.best_set(scored, "probability", minimum, top_n)
+    return snp_sets.best_set(scored, "probability", minimum, top_n, floor=snp_sets.EVEN_ODDS)
 
 
 @group.asset(tables.SnpSet, by=TISSUE, exports=_snp_track("pSNPs"), headline=_set_size("pSNPs"))

@@ -11,6 +11,7 @@ from enhancer_assets.tissues.regions import WIDTH
 
 BEST_PER_SEED, TOP_N = "best_per_seed", "top_n"
 SET_PAIRS = (("eSNP", "gSNP"), ("eSNP", "pSNP"), ("pSNP", "gSNP"))
+EVEN_ODDS = 0.5  # below this probability, a window looks more like background than like an enhancer
 SnpSets = dict[str, pl.DataFrame]
 
 
@@ -32,11 +33,16 @@ def seed_set(scored: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(seeds.with_columns(rule=pl.lit(rule)) for rule in (BEST_PER_SEED, TOP_N))
 
 
-def best_set(scored: pl.DataFrame, column: str, minimum: float, top_n: int) -> pl.DataFrame:
-    """Ties go to the stronger LD, then to the name."""
-    ranked = scored.with_columns(score=column).drop_nulls("score").sort(-pl.col("score"), -pl.col("r2"), "snp", "seed")
-    best = ranked.unique("seed", keep="first", maintain_order=True).filter(pl.col("score") >= minimum)
-    top = ranked.unique("snp", keep="first", maintain_order=True).head(top_n)
+def best_set(scored: pl.DataFrame, column: str, minimum: float, top_n: int, floor: float = 0) -> pl.DataFrame:
+    """Each seed's best proxy if it reaches `minimum`, and up to `top_n` of the best proxies overall.
+
+    A set is never filled up with SNPs that nothing speaks for: a score of 0 is not taken, and `top_n` stops at
+    `floor`, or at `minimum` if that is lower. Ties go to the stronger LD, then to the name.
+    """
+    score = pl.col("score")
+    ranked = scored.with_columns(score=column).filter(score > 0).sort(-score, -pl.col("r2"), "snp", "seed")
+    best = ranked.unique("seed", keep="first", maintain_order=True).filter(score >= minimum)
+    top = ranked.unique("snp", keep="first", maintain_order=True).filter(score >= min(floor, minimum)).head(top_n)
     return pl.concat([best.with_columns(rule=pl.lit(BEST_PER_SEED)), top.with_columns(rule=pl.lit(TOP_N))])
 
 

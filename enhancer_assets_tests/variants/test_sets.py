@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 from scipy.stats import fisher_exact, pearsonr
@@ -35,6 +36,38 @@ def test_both_rules_choose_as_the_paper_does():
     ]
     assert snp_sets.seed_set(SCORED)["snp"].to_list() == ["a", "b"] * 2
     assert "too few" in snp_sets.seed_distance_test(SCORED, 0.8)["note"].item()
+
+
+def test_no_set_is_filled_up_with_snps_that_nothing_speaks_for():
+    signal = SCORED.with_columns(signal=pl.Series([0, 4, 0.5, 0, 0], dtype=pl.Float64))
+    assert snp_sets.best_set(signal, "signal", 0, 500).select("rule", "snp").rows() == [
+        ("best_per_seed", "x"),
+        ("top_n", "x"),
+        ("top_n", "y"),
+    ]
+    for minimum, expected in ((0.8, ["x", "y", "b"]), (0.15, ["x", "y", "b", "z"])):
+        chosen = snp_sets.best_set(SCORED, "probability", minimum, 500, floor=snp_sets.EVEN_ODDS)
+        assert chosen.filter(rule="top_n")["snp"].to_list() == expected
+
+
+def test_motifs_are_tested_on_sets_of_unequal_size_and_an_empty_set_gets_a_note(tmp_path):
+    # Both words have the same GC content. The first 10 SNPs lie in the site, and the next 40 do not.
+    stretches = [f"{'AC' * 300}{word}{'AC' * 300}" for word in ["TGATAAGG"] * 10 + ["GGGTTTAA"] * 40]
+    (tmp_path / "g.fa").write_text(">1\n" + "".join(stretches) + "\n")
+    snps = pl.DataFrame({"pos": 604 + 1208 * np.arange(50)}).with_columns(
+        snp=pl.col("pos").cast(pl.String), chrom=pl.lit("chr1"), score=1.0
+    )
+    tested = set_motifs.enrichment_between(
+        {"eSNP": snps[:10], "gSNP": snps[10:], "pSNP": snps.clear()},
+        Fasta([index_fasta(tmp_path / "g.fa", tmp_path / "index")]),
+        motif_table([("Site", "Site", "Site", one_hot(encode(["TGATAAGG"]))[0])]),
+        np.random.default_rng(0),
+    )
+    unequal = tested.filter(snp_set="eSNP", against="gSNP")
+    assert unequal.select("sequences", "with_site", "background_with_site").rows() == [(10, 10, 0)] * 2
+    assert unequal["p_value"][0] == pytest.approx(fisher_exact([[10, 0], [0, 10]], "greater").pvalue)
+    assert tested["note"].str.contains("too few to test: 0").sum() == 4
+    assert set_motifs.by_family(tested).height == 2
 
 
 def test_overlapping_flanks_count_once():
