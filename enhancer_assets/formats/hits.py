@@ -118,6 +118,6 @@ def _hits_from(table: Table, file: InputFile) -> Parsed:
         parsed = _CatalogRows(**vars(parsed))
     # PLINK gives each covariate a row under the variant's name, with the covariate's own P-value.
     if variants["test"].str.contains(_GENOTYPE_TEST).any():
-        parsed = parsed.set_aside(~pl.col("test").str.contains(_GENOTYPE_TEST), "tests of a covariate")
+        parsed = parsed.pass_over(~pl.col("test").str.contains(_GENOTYPE_TEST), "tests of a covariate")
     parsed = _placed(parsed, file)
     return parsed.having(parsed.table.drop("test", "spells_position"))

@@ -8,7 +8,7 @@ from enhancer_assets.errors import InputError
 from enhancer_assets.formats.columns import Table
 from enhancer_assets.formats.delimited import plain_name
 from enhancer_assets.formats.parsed import InputFile, Parsed
-from enhancer_assets.formats.placing import DECLARE_ASSEMBLY, place_points, respell
+from enhancer_assets.formats.placing import DECLARE_ASSEMBLY, place_points
 from enhancer_assets.formats.roles import Role
 from enhancer_assets.genome.chromosomes import assembly_name
 
@@ -36,17 +36,11 @@ _HUMAN_BUILDS = {"36": "hg18", "37": "hg19", "38": "hg38"}
 _COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
 
 
-def chromosome(file: InputFile, name: str) -> str:
-    """The study's spelling. PLINK 2 names the two ends of X `PAR1` and `PAR2`."""
-    return "chrX" if re.fullmatch(r"(chr)?PAR[12]", name) else file.genome.numbered_name(name)
-
-
 def place_variants(parsed: Parsed, file: InputFile) -> Parsed:
     """Puts variants on the study's assembly. Where lifting turns one round, its alleles change strand too."""
-    spelled = respell(parsed.table, "chrom", lambda name: chromosome(file, name))
     if not file.foreign_assembly:
-        return place_points(parsed.having(spelled), file)
-    placed = place_points(parsed.having(spelled.with_columns(strand=pl.lit("+"))), file)
+        return place_points(parsed, file)
+    placed = place_points(parsed.having(parsed.table.with_columns(strand=pl.lit("+"))), file)
     turned = (
         pl.when(strand="-").then(pl.col(name).replace_strict(_COMPLEMENT, default=None)).otherwise(name).alias(name)
         for name in ("allele1", "allele2")

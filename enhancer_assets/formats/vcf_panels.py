@@ -14,7 +14,7 @@ from enhancer_assets.formats import text
 from enhancer_assets.formats.genotypes import BLOCK, MISSING, VCF, Block, Panel, chosen_samples, commonest_allele
 from enhancer_assets.formats.parsed import InputFile, Parsed
 from enhancer_assets.formats.placing import check_lengths
-from enhancer_assets.formats.variant_fields import VARIANT, chromosome, named, place_variants
+from enhancer_assets.formats.variant_fields import VARIANT, named, place_variants
 from enhancer_assets.genome.intervals import around, merge, overlaps_any
 
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
@@ -88,7 +88,7 @@ class VcfPanel(Panel):
                 return
             merged = merge(regions).partition_by("chrom", as_dict=True)
             for name in vcf.seqnames:
-                for _, start, end in merged.get((chromosome(self.file, name),), regions.clear()).iter_rows():
+                for _, start, end in merged.get((self.file.genome.numbered_name(name),), regions.clear()).iter_rows():
                     yield from (r for r in vcf(f"{name}:{max(start, 0) + 1}-{end}") if r.start >= start)
         except Exception as error:
             raise InputError(f"{self.label}: a record is damaged or cut short ({error}).") from None
