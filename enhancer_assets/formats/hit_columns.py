@@ -13,15 +13,18 @@ _CHROMOSOME = r"(?i)^(chr)?[0-9XY]{1,2}$"
 
 
 def hits_table(file: InputFile) -> Table:
-    return read_table(file, HITS, header_has=("rsid", "variant", "pos"))
+    table = read_table(file, HITS, header_has=("rsid", "variant", "pos"))
+    # Beside an interval, a column such as `location` may hold a word like "intron".
+    if table.has("start", "pos") and not table.is_numeric(table.named["pos"]):
+        del table.named["pos"]
+    return table
 
 
 def has_intervals(table: Table) -> bool:
     if table.has("pos") or table.has("start"):
         return not table.has("pos")
-    is_chromosome = ~table.text(0).str.contains(fields.RSID) & ~table.text(0).str.contains(fields.POSITION_ID)
-    ordered = table.coordinate(1) < table.coordinate(2)
-    return table.width >= 3 and not table.has("chrom") and table.mostly(is_chromosome & ordered)
+    is_chromosome = ~table.text(0).str.contains(f"{fields.RSID}|{fields.POSITION_ID}")
+    return table.width >= 3 and table.mostly(is_chromosome & (table.coordinate(1) < table.coordinate(2)))
 
 
 def _name_columns(table: Table) -> list[int]:
@@ -42,7 +45,7 @@ def _place_columns(table: Table, file: InputFile, names: list[int]) -> tuple[pl.
     if position is None and has_intervals(table):
         chrom = table.text(table.needed("chrom", 0))
         start = fields.whole_positions(table, table.needed("start", 1))
-        width = table.coordinate(table.column("end", None if table.header else 2)) - start
+        width = table.coordinate(table.column("end", None if table.has("start") else 2)) - start
         if table.mostly(width.is_between(0, 1)):  # a start that equals its end is 1-based, as ANNOVAR writes it
             return chrom, (start + width.clip(0, 1)).cast(pl.String)
         if not names:
@@ -53,8 +56,10 @@ def _place_columns(table: Table, file: InputFile, names: list[int]) -> tuple[pl.
         table.named.setdefault("chrom", first)
         position = table.column("pos", first + 1)
     whole = fields.whole_positions(table, position).cast(pl.String)
-    chrom = table.text(None if position is None else table.column("chrom"))
-    return chrom, pl.coalesce(whole, table.text(position))
+    named = None if position is None else table.column("chrom")
+    return pl.coalesce(table.coordinate(named).cast(pl.String), table.text(named)), pl.coalesce(
+        whole, table.text(position)
+    )
 
 
 def written_hits(table: Table, file: InputFile) -> tuple[pl.DataFrame, list[str]]:

@@ -111,8 +111,11 @@ def _hits_from(table: Table, file: InputFile) -> Parsed:
     is_catalog = table.find("diseasetrait") is not None and table.find("snps") is not None
     written, warnings = written_hits(table, file)
     variants = _one_row_a_variant(written, is_catalog).with_columns(from_catalog=is_catalog)
-    if table.has("chrom") and variants["pos"].is_null().all() and "pos" not in table.taken:
-        warnings.append(f"it has chromosomes, but no column is known to hold positions. {table.how_to_name('pos')}")
+    if table.has("chrom") != table.has("pos") and variants["pos"].is_null().all():
+        found, lacking = ("chrom", "pos") if table.has("chrom") else ("pos", "chrom")
+        warnings.append(
+            f"it has a `{found}` column but no `{lacking}`, so no position is read. {table.how_to_name(lacking)}"
+        )
     parsed = replace(table.parsed(CATALOG if is_catalog else "a list of variants", variants), warnings=(*warnings,))
     if is_catalog:
         parsed = _CatalogRows(**vars(parsed))

@@ -1,6 +1,7 @@
 """Which hits a tissue takes. A filter that cannot be applied is an error, and every hit left out is counted."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ _NO_P = "with no P-value"
 
 def _comparable(text: str) -> str:
     # The old Catalog is not UTF-8, so a letter such as ö cannot be told from any other accented one.
-    return re.sub(r"[^\x00-\x7f]", "?", text.lower())
+    return re.sub(r"[^\x00-\x7f]", "?", unicodedata.normalize("NFC", text).lower())
 
 
 def _naming(hits: pl.DataFrame, words: Sequence[str]) -> pl.Expr:

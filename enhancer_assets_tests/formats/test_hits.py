@@ -5,6 +5,8 @@ import math
 import pytest
 
 from enhancer_assets.errors import InputError
+from enhancer_assets.formats.bed import read_chrom_sizes
+from enhancer_assets.genome.chromosomes import Genome
 
 CATALOG = "DISEASE/TRAIT\tCHR_ID\tCHR_POS\tSNPS\tMERGED\tSNP_ID_CURRENT\tP-VALUE\tPVALUE_MLOG\n"
 # A header, and a row for rs7 at chr2:5000, C or T, with P = 1e-9.
@@ -112,7 +114,7 @@ def test_an_id_gives_its_position_and_alleles(read, header, written):
         "rs1|2|1005000",
         "chr2|1004999|1005000|rs1",
         "Chr|Start|End|SNP\n2|1005000|1005000|rs1",
-        "SNP|CHR|BP\nrs1|2|1.005000E+06",
+        "SNP|CHR|BP\nrs1|2.0E+00|1.005000E+06",
     ],
 )
 def test_positions_in_other_columns(read, content):
@@ -147,6 +149,38 @@ def test_a_position_that_a_spreadsheet_rounded_is_an_error(read, rounded):
 def test_positions_under_an_unknown_header_are_not_guessed(read):
     parsed = read("hits", tabbed("SNP|CHR|N", "rs1|2|5000"))
     assert places(parsed) == [("rs1", None, None)] and "pos = " in parsed.warnings[0]
+    assert "chrom = " in read("hits", tabbed("SNP|LG|BP", "rs1|2|5000")).warnings[0]
+
+
+@pytest.mark.parametrize(
+    "content", ["chr1|100|900", "chr|begin|stop\n1|100|900", "chr|start|end|location\n1|100|900|intron"]
+)
+def test_intervals_to_score_are_not_taken_for_variants(read, content):
+    assert read("regions_to_score", tabbed(content)).table.select("start", "end").rows() == [(100, 900)]
+
+
+def test_toplds_bulk_table_is_read_once_its_columns_are_named(read):
+    content = "chrom,SNP1,SNP2,Uniq_ID_1,Uniq_ID_2,R2\n2,900,1000,900:A:C,1000:A:G,0.8\n"
+    table = read("ld", content, columns={"pos_a": "SNP1", "pos_b": "SNP2"}).table
+    assert table.select("query_snp", "snp", "r2").rows() == [("chr2:900", "chr2:1000", 0.8)]
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "p_column"),
+    [
+        ("formats/bolt.txt.gz", 5000, "P_BOLT_LMM"),
+        ("formats/regenie.txt.gz", 1000, "LOG10P"),
+        ("formats/GWAS-SSF_harmonised.GCST90293086.h.tsv.gz", 999, "p_value"),
+        ("formats/finngen_R9_sumstats.tsv.gz", 10, "pval"),
+        ("formats/FINEMAP_v1.1.snp.gz", 15158, None),
+        ("gwas/UKBB_SuSiE.hg19.tsv.gz", 39440, None),
+    ],
+)
+def test_real_results_keep_every_row_with_its_position(read, reference, name, rows, p_column):
+    genome = Genome.covering("hg19", read_chrom_sizes(reference / "data/genome/hg19.chrom.sizes"))
+    parsed = read("hits", reference / "data" / name, genome)
+    assert (parsed.table["pos"].count(), parsed.table["p"].count()) == (rows, rows if p_column else 0)
+    assert parsed.columns.get("p", parsed.columns.get("log10_p")) == p_column
 
 
 def test_several_rsids_are_aliases_only_at_one_position(read):
