@@ -4,7 +4,7 @@ import polars as pl
 
 from enhancer_assets.errors import InputError
 from enhancer_assets.formats.columns import Table
-from enhancer_assets.formats.variant_fields import cells_of, or_null
+from enhancer_assets.formats.variant_fields import cells_of
 
 _TYPESET = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−–‐‑,", "0123456789-----.", strict=True))
 _SCIENTIFIC = r"^[<≤]?(?:(?P<factor>\d*\.?\d+)(?:[eEdD]|[×xX*·]10[\^eE]?)|10\^?)\(?(?P<power>-\d+|\+?0+)\)?[*†‡a-z]*$"
@@ -31,7 +31,7 @@ def p_values(table: Table, chosen_roles: set[str]) -> tuple[pl.DataFrame, list[s
     plain, logged = (table.column(role) if role in roles else None for role in ("p", "log10_p"))
     p, strength = _from_text(cells_of(table, plain))
     logarithm = table.text(logged).str.replace_many(_TYPESET).cast(pl.Float64, strict=False).fill_nan(None).abs()
-    cells = table.cells.select("line", written=or_null(table.text(plain)), p=p, strength=strength, log=logarithm)
+    cells = table.cells.select("line", written=table.text(plain), p=p, strength=strength, log=logarithm)
 
     above_one, valid = cells.filter(pl.col("p") > 1), pl.col("p").is_between(0, 1).fill_null(False)
     if plain is not None and above_one.height > _MAX_ABOVE_ONE * cells["p"].count():
@@ -45,7 +45,8 @@ def p_values(table: Table, chosen_roles: set[str]) -> tuple[pl.DataFrame, list[s
             pl.when(valid & pl.col("strength").is_finite()).then("strength"), "log", pl.when(valid).then("strength")
         ),
     )
-    unread = cells.filter(pl.col("written").is_not_null(), found["p"].is_null())
+    # Words such as `NA` and `Pending` only say that there is none.
+    unread = cells.filter(pl.col("written").str.contains(r"\d"), found["p"].is_null())
     return found, [
         f"{unread.height:,} rows are taken to have no P-value, such as line {line}, which has {written!r}"
         for line, written in unread.select("line", "written").head(1).iter_rows()

@@ -76,7 +76,7 @@ def test_p_values_as_they_are_written(read, written, strength):
 
 
 def test_a_cell_that_is_no_p_value_is_reported_and_a_logarithm_is_not_taken_for_one(read):
-    parsed = read("hits", tabbed("SNP|P", "rs1|1e-9", "rs2|see text", "rs3|-1"))
+    parsed = read("hits", tabbed("SNP|P", "rs1|1e-9", "rs2|see Table 2", "rs3|-1"))
     assert parsed.table["p"].to_list() == [1e-9, None, None] and "2 rows" in parsed.warnings[0]
     logged = tabbed("SNP|P", "rs1|22.5", "rs2|0")
     with pytest.raises(InputError, match=r'line 2: 22.5 .* log10_p = "P"'):
