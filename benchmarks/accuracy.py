@@ -16,7 +16,10 @@ from enhancer_assets.assets.contact_models import all_examples
 from enhancer_assets.contacts import evaluation, models
 from enhancer_assets.contacts.model import Fitting
 from enhancer_assets.contacts.negatives import sample_negatives
+from enhancer_assets.contacts.pairs import EnhancerIndex
 from enhancer_assets.contacts.windows import OWN_SCALE
+from enhancer_assets.runtime.build import build
+from enhancer_assets.runtime.project import Project
 from enhancer_assets.simulate.study import TISSUE, simulate
 from enhancer_assets.simulate.world import Size
 from enhancer_assets.study import CONTROLS, Recipe
@@ -29,13 +32,29 @@ def tables(project, asset, *partitions):
     return pl.concat(project.folder.load(f"{asset}/{partition}") for partition in partitions)
 
 
-def fine_mapping():
-    project = built(reference_study("genome"), "validation_accuracy")
-    show(
-        tables(project, "validation_accuracy", *project.study.cell_lines).select(
-            "cell_line", "model", "positives", *FIGURES
+def candidates():
+    for study in ("genome", "chr20"):
+        project = built(reference_study(study), "validation_accuracy")
+        found = tables(project, "validation_accuracy", *project.study.cell_lines).filter(
+            pl.col("model").is_in(["multi_instance", "activity"])
         )
-    )
+        show(found.select("cell_line", "model", "positives", "auprc", *FIGURES))
+        within = [f"within_{name}" for name in ("auprc", *FIGURES)]
+        show(found.select("cell_line", "model", "loops", "best_is_true", *within))
+
+
+def hubs():
+    """With K562's DNase peaks as the enhancers."""
+    study = reference_study("genome")
+    data, text = study.parent.parent / "data", study.read_text()
+    text = text.replace("enhancers/fantom5_permissive_enhancers.hg19.bed.gz", "peaks/K562.DNase.hg19.narrowPeak.gz")
+    WORK.mkdir(parents=True, exist_ok=True)
+    (study := WORK / "peaks_as_enhancers.toml").write_text(text.replace("../data", str(data)))
+    project = Project.open(study, WORK / study.stem)
+    build(project, project.graph.select(["hub_enhancers"], cell_line="K562"), lambda line: None, report=False)
+    nodes, found = project.folder.load("network_nodes"), tables(project, "hub_enhancers", "K562")
+    show(nodes.group_by("kind").agg(enhancers=pl.len(), elements=pl.col("element").n_unique()))
+    show(found.join(nodes, on="enhancer_id").group_by("kind").agg(hubs=pl.len(), least=pl.col("degree").min()))
 
 
 def single_pairs():
@@ -74,7 +93,7 @@ def _examples(project, cell_line, scheme, seed):
     examples = gathered(project, all_examples, "contact_heldout", cell_line)
     pairs, loops = (tables(project, name, cell_line) for name in ("enhancer_pairs", "contacts"))
     negatives = sample_negatives(
-        examples.windows.index.table, pairs, scheme, stats.generator(seed, f"negatives/{cell_line}/{scheme}")
+        examples.windows.index.table, pairs, scheme, stats.generator(seed, "negatives", scheme)
     )
     return models.examples_of(examples.windows, loops, pairs, negatives)
 
@@ -207,11 +226,35 @@ def calibration():
         .sort("tenth")
         .rename({"tenth": "from"})
     )
+    print(f"Loops of mvm candidates alone that sum to under 0.5: {(loop_sums(project) < 0.5).mean():.1%}")
+
+
+def loop_sums(project):
+    """The summed probability of each loop that holds no 1v1 pair."""
+    index, sums = EnhancerIndex(project.folder.load("enhancers")), []
+    for cell_line in project.study.cell_lines:
+        bags, scored = index.bags(tables(project, "contacts", cell_line)), tables(project, "mvm_predictions", cell_line)
+        members = pl.DataFrame({"bag": bags.bag, "key": bags.key}).join(
+            scored.select("probability", key=index.keys(scored)), on="key", how="left"
+        )
+        by_loop = members.group_by("bag").agg(pl.col("probability").sum(), known=pl.col("probability").has_nulls())
+        sums.append(by_loop.filter(~pl.col("known"))["probability"])
+    return pl.concat(sums)
 
 
 MEASURES = {
     function.__name__: function
-    for function in (fine_mapping, single_pairs, controls, sequence_only, heart, other_tissues, targets, calibration)
+    for function in (
+        candidates,
+        hubs,
+        single_pairs,
+        controls,
+        sequence_only,
+        heart,
+        other_tissues,
+        targets,
+        calibration,
+    )
 }
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy import special
 
 MIN_OBSERVATIONS = 6  # fewer pairs cannot reach P < 0.025 in a signed-rank test
@@ -38,6 +39,18 @@ def auroc(label: np.ndarray, score: np.ndarray) -> float:
     return float(Ranking(label, score).areas()[0])
 
 
+def cluster_draws(clusters: int, draws: int, rng: np.random.Generator) -> np.ndarray:
+    """`(draws, clusters)`: how often each cluster turns up in each bootstrap sample."""
+    return rng.multinomial(clusters, np.full(clusters, 1 / clusters), draws)
+
+
+def with_interval(name: str, value: float, drawn: np.ndarray) -> dict[str, Any]:
+    """A figure and the 95% interval of its bootstrap samples, as columns."""
+    known = not np.isnan(drawn).all()
+    low, high = np.nanquantile(drawn, [0.025, 0.975]) if known else (None, None)
+    return {name: value if known else None, f"{name}_low": low, f"{name}_high": high}
+
+
 def accuracy(
     label: np.ndarray, score: np.ndarray, cluster: np.ndarray, control: np.ndarray | None = None
 ) -> dict[str, Any]:
@@ -52,19 +65,38 @@ def accuracy(
         areas = [ranking.areas(weight) for ranking in rankings]
         return [*areas[0], *(areas[0][0] - other[0] for other in areas[1:])]
 
-    rng, clusters = np.random.default_rng(0), cluster.max(initial=0) + 1
-    draws = np.array(
-        [
-            measure(np.bincount(rng.integers(clusters, size=clusters), minlength=clusters)[cluster])
-            for _ in range(BOOTSTRAPS)
-        ]
-    )
+    samples = cluster_draws(cluster.max(initial=0) + 1, BOOTSTRAPS, np.random.default_rng(0))
+    draws = np.array([measure(times[cluster]) for times in samples])
     figures: dict[str, Any] = {"positives": int(np.sum(label)), "negatives": int(len(label) - np.sum(label))}
     for name, value, drawn in zip(("auroc", "auprc", "gain"), measure(1.0), draws.T, strict=False):
-        known = not np.isnan(drawn).all()
-        low, high = np.nanquantile(drawn, [0.025, 0.975]) if known else (None, None)
-        figures |= {name: value if known else None, f"{name}_low": low, f"{name}_high": high}
+        figures |= with_interval(name, value, drawn)
     return figures
+
+
+def within_groups(label: np.ndarray, score: np.ndarray, group: np.ndarray) -> pl.DataFrame:
+    """For each group with both classes: its `auroc`, its `auprc`, and how often its `best` member is a positive."""
+    positive, value = pl.col("label"), pl.col("score")
+    levels = (
+        pl.DataFrame({"group": group, "label": label, "score": score})
+        .group_by("group", "score")
+        .agg(true=positive.sum().cast(pl.Float64), false=(~positive).sum().cast(pl.Float64))
+        .sort("group", -value)
+    )
+    true, false = pl.col("true"), pl.col("false")
+    return (
+        levels.group_by("group", maintain_order=True)
+        .agg(
+            auroc=(false * (true.cum_sum() - true / 2)).sum() / (true.sum() * false.sum()),
+            auprc=(true * true.cum_sum() / (true + false).cum_sum()).sum() / true.sum(),
+            best=(true / (true + false)).first(),
+        )
+        .drop_nans("auroc")
+    )
+
+
+def bootstrap_p(effect: float, drawn: np.ndarray) -> float:
+    """One-sided P that there is no effect: how often its bootstrap samples stray that far above it."""
+    return float((1 + (~(drawn - effect < effect)).sum()) / (1 + len(drawn)))
 
 
 @dataclass(frozen=True)
@@ -114,6 +146,18 @@ def rank_sum_test(first: np.ndarray, second: np.ndarray, alternative: str = "gre
         return too_few(smaller, "in a group")
     p_value = mannwhitneyu(first, second, alternative=alternative).pvalue
     return {"p_value": float(np.nan_to_num(p_value, nan=1.0)), "note": None}
+
+
+def clustered_rank_sum_test(
+    is_first: np.ndarray, values: np.ndarray, cluster: np.ndarray, draws: int
+) -> dict[str, Any]:
+    """Whether the first group has the greater values, when members of a cluster are not independent."""
+    if (smaller := min(len(np.unique(cluster[side])) for side in (is_first, ~is_first))) < MIN_OBSERVATIONS:
+        return too_few(smaller, "separate places in a group")
+    ranking, cluster = Ranking(is_first, values), np.unique(cluster, return_inverse=True)[1]
+    samples = cluster_draws(cluster.max() + 1, draws, np.random.default_rng(0))
+    drawn = np.array([ranking.areas(times[cluster])[0] for times in samples])
+    return {"p_value": bootstrap_p(ranking.areas()[0] - 0.5, drawn - 0.5), "note": None}
 
 
 def fisher_greater(hits: Any, size: Any, other_hits: Any, other_size: Any) -> np.ndarray:

@@ -389,7 +389,8 @@ class Study(Section):
 
     @property
     def compared(self) -> tuple[Recipe, ...]:
-        return tuple(self.contacts.recipe_for(model) for model in dict.fromkeys(self.comparison.models))
+        """The controls always take part, so that no gain is measured over a weak one."""
+        return tuple(self.contacts.recipe_for(model) for model in dict.fromkeys([*self.comparison.models, *CONTROLS]))
 
     @property
     def sources(self) -> Sources:

@@ -10,6 +10,7 @@ import polars as pl
 import pyBigWig
 import pytest
 
+from benchmarks.accuracy import loop_sums
 from enhancer_assets import stats
 from enhancer_assets.assets.builder import Call
 from enhancer_assets.assets.contact_models import all_examples
@@ -62,6 +63,10 @@ def test_mvm_probabilities_are_calibrated(demo):
         pl.len(), error=(pl.col("probability") - pl.col("real")).mean().abs()
     )
     assert np.average(bins["error"], weights=bins["len"]) < 0.06
+
+
+def test_hardly_a_loop_is_left_without_a_contact(demo):
+    assert (loop_sums(Project.open(None, demo.root)) < 0.5).mean() < 0.02
 
 
 def test_shuffled_labels_fall_to_chance(demo):
@@ -181,5 +186,6 @@ def test_a_copy_scans_its_genome_and_sets_the_scan_aside_once_stale(demo, tmp_pa
 
 def test_contacts_are_exported_as_ucsc_interact(demo):
     exported = pl.read_csv(demo.root / "exports/SimA.contacts.interact", separator="\t", has_header=False, skip_lines=1)
-    assert exported.shape == (demo["mvm_predictions"].filter("predicted", cell_line="SimA").height, 18)
+    assert exported.shape == (demo["contact_network"].filter(cell_line="SimA").height, 18)
+    assert set(exported[:, 3]) == {"1v1", "mvm"}
     assert exported[:, 1].equals(exported[:, 9]) and exported[:, 2].equals(exported[:, 15])

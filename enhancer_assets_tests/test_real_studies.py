@@ -1,8 +1,10 @@
 """The real studies against answers computed with bedtools and PLINK."""
 
+import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks.shuffled_labels import false_positives
 from enhancer_assets import stats
 from enhancer_assets.contacts import evaluation, models
 from enhancer_assets.contacts.model import Fitting
@@ -80,6 +82,16 @@ def test_the_controls_score_as_the_references_say(reference, tmp_path):
         assert auroc("density", "random_contacts", "chromosome") == pytest.approx(density, abs=0.03)
         assert auroc("distance", "random_contacts", "chromosome") == pytest.approx(distance, abs=0.03)
         assert max(auroc(control, "matched", "chromosome") for control in ("memory", "density", "distance")) < 0.55
+
+
+def test_on_the_whole_genome_candidates_beat_the_rule_and_shuffled_labels_pass_no_test(reference, tmp_path):
+    results = build(reference, "genome", tmp_path, "validation_accuracy", "hub_enhancers", "enhancer_activity")
+    own = {row["cell_line"]: row for row in results["validation_accuracy"].filter(model="multi_instance").to_dicts()}
+    assert (own["K562"]["loops"], own["GM12878"]["loops"]) == (1140, 274)
+    assert own["K562"]["gain_low"] > 0 and own["K562"]["within_gain_low"] > 0 and own["GM12878"]["within_auroc"] > 0.85
+    assert set(results["hub_enhancers"].join(results["network_nodes"], on="enhancer_id")["kind"]) == {"distal"}
+    found = false_positives(Project.open(reference / "studies/genome.toml", tmp_path), draws=10)
+    assert np.mean([called for test, calls in found.items() if "paper" not in test for called in calls]) < 0.1
 
 
 def test_the_1000_genomes_alleles_are_oriented_by_the_real_fasta(reference, tmp_path):

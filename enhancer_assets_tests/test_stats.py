@@ -28,6 +28,15 @@ def test_a_gain_is_paired():
     assert stats.accuracy(LABEL, SCORE, np.arange(400), -SCORE)["gain_low"] > 0.3
 
 
+def test_figures_within_groups_agree_with_scikit_learn():
+    group = np.arange(400) // 50
+    found = stats.within_groups(LABEL & (group > 0), SCORE, group)
+    assert found["group"].to_list() == list(range(1, 8))
+    for number, auroc, auprc, _ in found.rows():
+        label, score = LABEL[group == number], SCORE[group == number]
+        assert (auroc, auprc) == pytest.approx((roc_auc_score(label, score), average_precision_score(label, score)))
+
+
 def test_fisher_agrees_with_scipy():
     assert stats.fisher_greater(12, 30, 4, 40) == pytest.approx(
         scipy_stats.fisher_exact([[12, 18], [4, 36]], "greater").pvalue

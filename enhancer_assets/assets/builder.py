@@ -173,7 +173,8 @@ class Call:
             case "genome":
                 return inputs.genome
             case "rng":
-                return generator(study.seed, task)
+                # Not by the name of the cell line or tissue, so that renaming one changes nothing.
+                return generator(study.seed, task.step.name, task.partition.get("scheme", ""))
             case "fitting":
                 return Fitting(" ".join(task.values), study.seed, builder.folder.checkpoints / self._fingerprint)
             case "readings":

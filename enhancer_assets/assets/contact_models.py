@@ -11,7 +11,6 @@ from enhancer_assets.contacts.model import Examples, Fitting
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.genome.chromosomes import Genome
-from enhancer_assets.report import tracks
 from enhancer_assets.storage.schemas import contacts as tables
 from enhancer_assets.study import CONTROLS, Comparison, Recipe
 
@@ -69,7 +68,7 @@ def contact_model(
 ) -> ModelFile:
     """The model that `contacts.model` names, trained on all of the cell line's loops."""
     examples = models.examples_of(windows, contacts, enhancer_pairs, negatives)
-    return models.train(recipe, examples, fitting, genome.assembly)
+    return models.train(recipe, examples, contacts, fitting, genome.assembly)
 
 
 @group.asset(tables.HeldoutPredictions, by=CELL_LINE, slow=True, screen=_trainable)
@@ -85,8 +84,8 @@ def contact_heldout(
     return evaluation.held_out(examples, recipes, "chromosome", folds, fitting).with_columns(scheme=pl.lit(scheme_used))
 
 
-def beats_controls(table: pl.DataFrame, recipe: ContactRecipe) -> tuple[bool, str]:
-    return evaluation.verdict(table, recipe.model)
+def beats_controls(table: pl.DataFrame) -> tuple[bool, str]:
+    return evaluation.verdict(table)
 
 
 def aurocs(table: pl.DataFrame) -> dict[str, Any]:
@@ -104,14 +103,19 @@ def contact_accuracy(contact_heldout: pl.DataFrame, enhancers: pl.DataFrame) -> 
     return evaluation.compare(contact_heldout, enhancers)
 
 
-def _contact_tracks(table: pl.DataFrame, enhancers: pl.DataFrame, cell_line: str) -> dict[str, bytes]:
-    return tracks.contact_tracks(table.filter("predicted"), enhancers, cell_line)
+def prior_beats_controls(table: pl.DataFrame) -> tuple[bool, str]:
+    return evaluation.verdict(table, "held-out AUROC of the score behind the hubs")
+
+
+@group.asset(tables.ModelComparison, by=CELL_LINE, check=prior_beats_controls, headline=aurocs)
+def prior_accuracy(contact_heldout: pl.DataFrame, enhancers: pl.DataFrame) -> pl.DataFrame:
+    """One row per scorer: as `contact_accuracy`, for the score that mvm probabilities and hubs start from."""
+    return evaluation.compare(contact_heldout, enhancers, "prior")
 
 
 @group.asset(
     tables.MvmPredictions,
     by=CELL_LINE,
-    exports=_contact_tracks,
     headline=lambda table: {"predicted contacts": table["predicted"].sum()},
 )
 def mvm_predictions(

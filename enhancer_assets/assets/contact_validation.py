@@ -13,7 +13,6 @@ from enhancer_assets.contacts import validation
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.genome.signal import BigWigTrack, Track
 from enhancer_assets.storage.schemas import contacts as tables
-from enhancer_assets.storage.schemas.columns import Accuracy
 
 group = Group("contacts_5_validation")
 _Loops = Annotated[Tables, Key("cell_lines.{cell_line}.validation", needed=True)]
@@ -50,15 +49,19 @@ def validation_overlap(
     return validation.group_overlaps(mvm_predictions, enhancers, pl.concat(loops), genes, groups, rng)
 
 
-@group.asset(Accuracy, by=CELL_LINE, headline=aurocs)
+def candidates_beat_controls(table: pl.DataFrame) -> tuple[bool, str]:
+    return validation.verdict(table)
+
+
+@group.asset(tables.ValidationAccuracy, by=CELL_LINE, headline=aurocs, check=candidates_beat_controls)
 def validation_accuracy(
     mvm_predictions: pl.DataFrame,
     enhancers: pl.DataFrame,
     enhancer_signal: pl.DataFrame | None,
+    contacts: pl.DataFrame,
     loops: _Loops,
     model: Annotated[str, Key("contacts.model")],
 ) -> pl.DataFrame:
-    """One row each for the model and the untrained rule: AUROC for the candidates that validation loops hold."""
-    return validation.ranking_accuracy(
-        mvm_predictions, model, Windows.of(enhancers, None, enhancer_signal), pl.concat(loops)
-    )
+    """One row per scorer: how well it finds the candidates that validation loops hold, pooled and within loops."""
+    windows = Windows.of(enhancers, None, enhancer_signal)
+    return validation.ranking_accuracy(mvm_predictions, model, windows, contacts, pl.concat(loops))

@@ -14,17 +14,17 @@ from enhancer_assets.study import Recipe
 Rule = Callable[[Windows, np.ndarray, np.ndarray], np.ndarray]
 
 
-def _distance(windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def distance_between(windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.abs(windows.index.middle[second] - windows.index.middle[first])
 
 
 def activity(windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The product of both windows' activities over their distance, on a log scale."""
     level = windows.log_activity()
-    return level[first] + level[second] - np.log(_distance(windows, first, second).clip(1))
+    return level[first] + level[second] - np.log(distance_between(windows, first, second).clip(1))
 
 
-def _isolation(windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def isolation(windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return -np.log1p(windows.index.neighbours[first] + windows.index.neighbours[second])
 
 
@@ -33,7 +33,9 @@ def _learn_distance(examples: Examples) -> Rule:
     edges = quantile_bins(distance, int(np.clip(len(distance) // 50, 2, 50)))[1:-1]
     bins = np.searchsorted(edges, distance, "right")
     share = (np.bincount(bins, examples.label) + 0.5) / (np.bincount(bins) + 1)
-    return lambda windows, first, second: share[np.searchsorted(edges, _distance(windows, first, second), "right")]
+    return lambda windows, first, second: share[
+        np.searchsorted(edges, distance_between(windows, first, second), "right")
+    ]
 
 
 def _memorise(examples: Examples) -> Rule:
@@ -44,7 +46,7 @@ def _memorise(examples: Examples) -> Rule:
 
 _RULES: dict[str, Callable[[Examples], Rule]] = {
     "activity": lambda _: activity,
-    "density": lambda _: _isolation,
+    "density": lambda _: isolation,
     "distance": _learn_distance,
     "memory": _memorise,
 }

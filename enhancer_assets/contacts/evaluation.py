@@ -1,7 +1,8 @@
 """Held-out predictions on shared folds, and the accuracy that they show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,9 +15,8 @@ from enhancer_assets.contacts.pairs import EnhancerIndex
 from enhancer_assets.errors import InputError
 from enhancer_assets.genome.chromosomes import chromosome_name
 from enhancer_assets.genome.folds import NO_FOLD, genomic_folds
-from enhancer_assets.study import Recipe
+from enhancer_assets.study import CONTROLS, Recipe
 
-FLOOR_CONTROLS = ("distance", "density")
 _CLUSTER_BASES = 1_000_000
 
 
@@ -63,46 +63,60 @@ def held_out(
         pairs = windows.index.pairs(keys).with_columns(label=examples.label[tested])
         for recipe in (recipe for recipe in recipes if len(keys) and models.can_train(recipe, windows.available)):
             named = replace(fitting, name=f"{fitting.name} {recipe.model}, {split} fold {fold + 1}")
-            probability = models.fit(recipe, training, named).predict(windows, *windows.index.ends(keys))
-            parts.append(
-                pairs.with_columns(model=pl.lit(recipe.model), split=pl.lit(split), fold=fold, probability=probability)
-            )
+            scorer = models.fit(recipe, training, named)
+            probability, prior = scorer.predict_with_prior(windows, *windows.index.ends(keys))
+            scored = pairs.with_columns(probability=probability, prior=prior)
+            parts.append(scored.with_columns(model=pl.lit(recipe.model), split=pl.lit(split), fold=fold))
     return pl.concat(parts) if parts else pl.DataFrame()
 
 
+def stretches(index: EnhancerIndex, enhancers: np.ndarray) -> np.ndarray:
+    """Neighbouring enhancers share loops and peaks, so intervals and tests resample whole 1 Mb stretches."""
+    return index.middle[enhancers] // _CLUSTER_BASES
+
+
 def neighbourhoods(index: EnhancerIndex, pairs: pl.DataFrame) -> np.ndarray:
-    """Pairs near each other share enhancers, so intervals resample 1 Mb stretches and not pairs."""
-    return index.middle[index.numbers(pairs["enhancer1"])] // _CLUSTER_BASES
+    return stretches(index, index.numbers(pairs["enhancer1"]))
 
 
-def compare(predictions: pl.DataFrame, enhancers: pl.DataFrame) -> pl.DataFrame:
-    """Each model's AUROC and AUPRC, and its gain over the better of the `distance` and `density` controls."""
-    index, rows = EnhancerIndex(enhancers), []
+def against_best_control(label: np.ndarray, scores: Mapping[str, np.ndarray], cluster: np.ndarray) -> pl.DataFrame:
+    """Each scorer's AUROC and AUPRC, and its gain over whichever control does best on these pairs."""
+    controls = {name: stats.auroc(label, score) for name, score in scores.items() if name in CONTROLS}
+    best = max(controls, key=controls.__getitem__, default=None)
+    return pl.DataFrame(
+        {"model": model, "control": best} | stats.accuracy(label, score, cluster, scores[best] if best else None)
+        for model, score in scores.items()
+    )
+
+
+def compare(predictions: pl.DataFrame, enhancers: pl.DataFrame, output: str = "probability") -> pl.DataFrame:
+    """The accuracy of one of the scorers' outputs, for each scheme and split."""
+    index, parts = EnhancerIndex(enhancers), [pl.DataFrame()]
     for (scheme, split), tested in predictions.group_by("scheme", "split", maintain_order=True):
         by_model = {str(model): table for (model,), table in tested.group_by("model", maintain_order=True)}
         pairs = next(iter(by_model.values()))
-        label, cluster = pairs["label"].to_numpy(), neighbourhoods(index, pairs)
-        scores = {model: table["probability"].to_numpy() for model, table in by_model.items()}
-        floors = {name: stats.auroc(label, scores[name]) for name in FLOOR_CONTROLS if name in scores}
-        control = max(floors, key=floors.__getitem__, default=None)
-        for model, score in scores.items():
-            figures = stats.accuracy(label, score, cluster, scores[control] if control else None)
-            rows.append({"model": model, "scheme": scheme, "split": split, "control": control} | figures)
-    return pl.DataFrame(rows)
+        scores = {model: table[output].to_numpy() for model, table in by_model.items()}
+        figures = against_best_control(pairs["label"].to_numpy(), scores, neighbourhoods(index, pairs))
+        parts.append(figures.with_columns(scheme=pl.lit(scheme), split=pl.lit(split)))
+    return pl.concat(parts, how="diagonal_relaxed")
 
 
-def verdict(accuracy: pl.DataFrame, model: str) -> tuple[bool, str]:
-    """Whether the model beats both floor controls, by an interval that excludes no gain."""
-    row = accuracy.row(by_predicate=pl.col("model") == model, named=True)
+def tested_model(accuracy: pl.DataFrame) -> dict[str, Any]:
+    return accuracy.row(by_predicate=~pl.col("model").is_in(CONTROLS), named=True)
+
+
+def beside_control(accuracy: pl.DataFrame, prefix: str = "") -> str:
+    """The model's AUROC with its interval, then its best control's. `prefix` chooses among the table's AUROCs."""
+    row = tested_model(accuracy)
+    auroc, low, high, control = (row[prefix + name] for name in ("auroc", "auroc_low", "auroc_high", "control"))
+    theirs = accuracy.filter(model=control)[f"{prefix}auroc"].item()
+    return f"{auroc:.2f} ({low:.2f}-{high:.2f}), {control} {theirs:.2f}"
+
+
+def verdict(accuracy: pl.DataFrame, measure: str = "held-out AUROC") -> tuple[bool, str]:
+    """Whether the model beats its best control, by an interval that excludes no gain."""
+    row = tested_model(accuracy)
     if row["auroc"] is None:
-        return False, f"{model} could not be tested: the held-out pairs are all of one class"
-    controls = ", ".join(
-        f"{name} {auroc:.2f}"
-        for name, auroc in accuracy.filter(pl.col("model") != model).select("model", "auroc").iter_rows()
-    )
-    beats = row["gain_low"] > 0
-    outcome = "beats" if beats else "does NOT clearly beat"
-    return beats, (
-        f"{model} {outcome} the distance and density controls: held-out AUROC {row['auroc']:.2f} "
-        f"({row['auroc_low']:.2f}-{row['auroc_high']:.2f}); {controls}"
-    )
+        return False, f"{row['model']} has no {measure}: {row['note'] or 'the pairs are all of one class'}"
+    outcome = "beats" if row["gain_low"] > 0 else "does NOT clearly beat"
+    return row["gain_low"] > 0, f"{row['model']} {outcome} its best control: {measure} {beside_control(accuracy)}"

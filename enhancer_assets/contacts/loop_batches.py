@@ -28,7 +28,7 @@ class LoopBatch:
     stands_for: np.ndarray  # how many unlooped pairs each one drawn represents
 
 
-def _unlooped(examples: Examples, members: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def sample_unlooped(examples: Examples, members: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A weighted sample of the pairs in no loop, over the distances that loops span."""
     index, usable = examples.windows.index, np.flatnonzero(examples.usable)
     known = distinct(np.concatenate([examples.bags.key, examples.hidden]))
@@ -43,14 +43,18 @@ def _unlooped(examples: Examples, members: np.ndarray, rng: np.random.Generator)
     return np.concatenate(keys), np.concatenate(weights)
 
 
+def trainable_members(examples: Examples) -> np.ndarray:
+    """A bag with a member out of bounds is left out whole, since that member may be its real pair."""
+    bags = examples.bags
+    barred = ~examples.allows(bags.key) | (examples.windows.index.distance(bags.key) > MAX_TRAINING_DISTANCE)
+    return ~np.isin(bags.bag, bags.bag[barred])
+
+
 class LoopBatches:
     def __init__(self, examples: Examples, rng: np.random.Generator) -> None:
-        self._index, bags = examples.windows.index, examples.bags
-        # A bag with a member out of bounds is left out whole, since that member may be its real pair.
-        barred = ~examples.allows(bags.key) | (self._index.distance(bags.key) > MAX_TRAINING_DISTANCE)
-        kept = ~np.isin(bags.bag, bags.bag[barred])
+        self._index, bags, kept = examples.windows.index, examples.bags, trainable_members(examples)
         bag, members = bags.bag[kept], bags.key[kept]
-        unlooped, stands_for = _unlooped(examples, members, rng)
+        unlooped, stands_for = sample_unlooped(examples, members, rng)
         self.bag_count, self.labelled_count = len(distinct(bag)), len(examples.keys)
         self.all_pairs = (np.concatenate([members, unlooped]), np.concatenate([np.ones(len(members)), stands_for]))
 

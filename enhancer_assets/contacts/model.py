@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from enhancer_assets.contacts.pairs import Bags, among
 from enhancer_assets.contacts.windows import Windows
@@ -48,6 +49,10 @@ class Scorer(ABC):
     def predict(self, windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The probability that each pair is a contact, were contacts and negatives equally common."""
 
+    def predict_with_prior(self, windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """`(2, pairs)`: `predict`, and the score from which candidates' probabilities, and so the hubs, start."""
+        return np.tile(self.predict(windows, first, second), (2, 1))
+
 
 class ContactModel(Scorer):
     @abstractmethod
@@ -57,7 +62,13 @@ class ContactModel(Scorer):
     @abstractmethod
     def load(cls, file: ModelFile) -> Self: ...
 
-    def fine_map(self, windows: Windows, bags: Bags, keys: np.ndarray) -> np.ndarray:
+    def fitted_to_loops(self, examples: Examples, loops: pl.DataFrame, seed: int) -> Self:
+        """The model, ready to judge the loops' candidates."""
+        return self
+
+    def candidate_probabilities(
+        self, windows: Windows, loops: pl.DataFrame, bags: Bags, keys: np.ndarray
+    ) -> np.ndarray:
         """The probability that each of the loops' candidates is real."""
         return self.predict(windows, *windows.index.ends(keys))
 

@@ -62,10 +62,11 @@ def fit(recipe: Recipe, examples: Examples, fitting: Fitting) -> Scorer:
     return (Control if recipe.model in CONTROLS else _model_class(recipe.model)).fit(recipe, examples, fitting)
 
 
-def train(recipe: Recipe, examples: Examples, fitting: Fitting, assembly: str) -> ModelFile:
+def train(recipe: Recipe, examples: Examples, loops: pl.DataFrame, fitting: Fitting, assembly: str) -> ModelFile:
     reads = sorted(examples.windows.available & set(recipe.inputs))
     card = recipe.model_dump() | {"inputs": reads, "assembly": assembly, "seed": fitting.seed}
-    return _model_class(recipe.model).fit(recipe, examples, fitting).dump(card)
+    model = _model_class(recipe.model).fit(recipe, examples, fitting)
+    return model.fitted_to_loops(examples, loops, fitting.seed).dump(card)
 
 
 def load(file: ModelFile) -> ContactModel:
@@ -79,7 +80,9 @@ def predict_candidates(
     index, bags = windows.index, windows.index.bags(loops)
     candidates = pairs.filter(kind="mvm").select("enhancer1", "enhancer2", "distance")
     keys = index.keys(candidates)
-    scored = candidates.with_columns(key=keys, probability=load(file).fine_map(windows, bags, keys))
+    scored = candidates.with_columns(
+        key=keys, probability=load(file).candidate_probabilities(windows, loops, bags, keys)
+    )
     standing = _standing_in_loops(scored, bags, loops)
     return scored.join(standing, on="key", maintain_order="left").with_columns(
         predicted=pl.col("probability") > threshold

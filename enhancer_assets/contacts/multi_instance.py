@@ -1,16 +1,17 @@
 """`multi_instance`: learns from every loop, with sequence, tracks, or both."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from scipy.special import expit
 
 from enhancer_assets.contacts import backend
 from enhancer_assets.contacts.backend import keras, tf
-from enhancer_assets.contacts.fine_mapping import fine_map
-from enhancer_assets.contacts.loop_batches import BATCHES_AN_EPOCH, LoopBatches
+from enhancer_assets.contacts.loop_batches import BATCHES_AN_EPOCH, LoopBatches, sample_unlooped, trainable_members
+from enhancer_assets.contacts.loop_evidence import Anchoring, LoopRates
 from enhancer_assets.contacts.model import ContactModel, Examples, Fitting
 from enhancer_assets.contacts.multi_instance_network import KERNEL_WIDTH, LoopNetwork
 from enhancer_assets.contacts.pairs import Bags
@@ -27,8 +28,15 @@ _TYPICAL_DISTANCE, _SHORTEST_DISTANCE = 200_000, 5_000
 _MOTIF_PENALTY = 0.3
 _LOOP_TASK_WEIGHT = 0.25
 _WEIGHT_DECAY = 0.05
-_SHARPENING = np.array([1.0, -0.75])  # the weights of activity and log distance in fine-mapping
+# Wide anchors hide from training which enhancer within them is at work, so a candidate's score adds these to the
+# network's prior. They were chosen on held-out HiChIP loops and on Hi-C loops.
+_ANCHORING_WEIGHT, _LOG_DISTANCE_WEIGHT, _ACTIVITY_SCALES = 0.75, -0.75, (2_000, 5_000)
+_MEMBERS_TO_FIT = 300_000
 _CHUNK = 4096
+
+
+def _log_distance(distance: np.ndarray) -> np.ndarray:
+    return np.log((distance + _SHORTEST_DISTANCE) / _TYPICAL_DISTANCE)
 
 
 class _Inputs:
@@ -56,15 +64,15 @@ class _Inputs:
         """Activity, log distance, and each track's mean between the two."""
         distance = np.abs(self.windows.index.middle[second] - self.windows.index.middle[first]) + 1.0
         between = np.abs(self.windows.running_sum[second] - self.windows.running_sum[first]) / distance[:, None]
-        log_distance = np.log((distance + _SHORTEST_DISTANCE) / _TYPICAL_DISTANCE)
         activity = self._activity[first] + self._activity[second] - 4 * bool(self.windows.tracks)
-        return np.column_stack([activity, log_distance, self._logged(between) - 1]).astype(np.float32)
+        return np.column_stack([activity, _log_distance(distance), self._logged(between) - 1]).astype(np.float32)
 
 
 @dataclass(frozen=True)
 class MultiInstance(ContactModel):
     network: LoopNetwork
     tracks: tuple[str, ...]
+    rates: LoopRates = field(default_factory=LoopRates)
 
     @classmethod
     def fit(cls, recipe: Recipe, examples: Examples, fitting: Fitting) -> Self:
@@ -118,8 +126,8 @@ class MultiInstance(ContactModel):
         )
         return cls(network, tracks)
 
-    def _inputs(self, windows: Windows, sequence: bool = True) -> _Inputs:
-        return _Inputs(windows, self.tracks, sequence and self.network.sizes["kernels"] > 0)
+    def _inputs(self, windows: Windows) -> _Inputs:
+        return _Inputs(windows, self.tracks, self.network.sizes["kernels"] > 0)
 
     def _judge(self, windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """`(2, pairs)` log-odds and priors, with each window encoded once."""
@@ -140,18 +148,45 @@ class MultiInstance(ContactModel):
     def predict(self, windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return expit(self._judge(windows, first, second)[0])
 
-    def fine_map(self, windows: Windows, bags: Bags, keys: np.ndarray) -> np.ndarray:
-        candidates, member = np.unique(bags.key, return_inverse=True)
-        ends = windows.index.ends(candidates)
-        rule = self._inputs(windows, sequence=False).context(*ends)[:, :2] @ _SHARPENING * bool(self.tracks)
-        return fine_map(self._judge(windows, *ends)[1], rule, bags.bag, member, np.searchsorted(candidates, keys))
+    def predict_with_prior(self, windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return expit(self._judge(windows, first, second))
+
+    def _scores(self, windows: Windows, keys: np.ndarray, anchoring: np.ndarray) -> np.ndarray:
+        first, second = windows.index.ends(keys)
+        own = windows.with_tracks(self.tracks)
+        level = np.sum([own.log_activity(scale) for scale in _ACTIVITY_SCALES], axis=0) / max(len(self.tracks), 1)
+        rule = level[first] + level[second] + _LOG_DISTANCE_WEIGHT * _log_distance(windows.index.distance(keys))
+        return self._judge(windows, first, second)[1] + _ANCHORING_WEIGHT * anchoring + rule * bool(self.tracks)
+
+    def fitted_to_loops(self, examples: Examples, loops: pl.DataFrame, seed: int) -> Self:
+        windows, bags, rng = examples.windows, examples.bags, generator(seed, "rates")
+        anchoring, kept = Anchoring.of(windows.index, loops, bags), trainable_members(examples)
+        unlooped, stands_for = sample_unlooped(examples, bags.key[kept], rng)
+        share = min(_MEMBERS_TO_FIT / max(kept.sum(), 1), 1)
+        kept &= (rng.random(len(bags.is_single)) < share)[bags.bag]
+        scores = self._scores(
+            windows,
+            np.concatenate([bags.key[kept], unlooped]),
+            np.concatenate([anchoring.of_candidate[anchoring.member[kept]], anchoring.of_unlooped(unlooped)]),
+        )
+        inside, outside = np.split(scores, [kept.sum()])
+        pairless = float((bags.of_loop < 0).mean())
+        return replace(self, rates=LoopRates.fit(inside, bags.bag[kept], outside, share * stands_for, pairless))
+
+    def candidate_probabilities(
+        self, windows: Windows, loops: pl.DataFrame, bags: Bags, keys: np.ndarray
+    ) -> np.ndarray:
+        anchoring = Anchoring.of(windows.index, loops, bags)
+        scores = self._scores(windows, anchoring.candidates, anchoring.of_candidate)
+        return self.rates.probability(scores, bags.bag, anchoring.member)[np.searchsorted(anchoring.candidates, keys)]
 
     def dump(self, card: dict[str, Any]) -> ModelFile:
-        return backend.dump_network(self.network, card | {"tracks": self.tracks})
+        return backend.dump_network(self.network, card | {"tracks": self.tracks, "rates": asdict(self.rates)})
 
     @classmethod
     def load(cls, file: ModelFile) -> Self:
-        return cls(backend.load_network(file), tuple(file.card["tracks"]))
+        rates = LoopRates(**file.card.get("rates", {}))  # release 0.1.0 stored none
+        return cls(backend.load_network(file), tuple(file.card["tracks"]), rates)
 
     def kernels(self) -> np.ndarray | None:
         return self.network.kernel.numpy() if self.network.sizes["kernels"] else None

@@ -28,8 +28,8 @@ class PairSpace:
         self._first = np.maximum(
             np.searchsorted(others, position + low), np.searchsorted(self._right, self._left, "right")
         )
-        partners = (np.searchsorted(others, position + high) - self._first).clip(0)
-        self._before = np.concatenate([[0], np.cumsum(partners)])
+        self.partners = (np.searchsorted(others, position + high) - self._first).clip(0)  # of each left enhancer
+        self._before = np.concatenate([[0], np.cumsum(self.partners)])
         self.size = int(self._before[-1])
 
     def sample(self, count: int, forbidden: np.ndarray, rng: np.random.Generator) -> np.ndarray:

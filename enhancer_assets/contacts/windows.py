@@ -93,6 +93,6 @@ class Windows:
             self, tracks=names, means=self.means[:, at], running_sum=self.running_sum[:, at], typical=self.typical[at]
         )
 
-    def log_activity(self) -> np.ndarray:
-        """The logarithm of the product, over tracks, of one plus the window's mean signal."""
-        return np.log1p(self.means[:, :, OWN_SCALE].clip(0)).sum(axis=1)
+    def log_activity(self, width: int = SCALES[OWN_SCALE]) -> np.ndarray:
+        """Each window's signal on a log scale, summed over tracks. Dividing by `typical` removes their units."""
+        return np.log1p(self.means[:, :, SCALES.index(width)].clip(0) / self.typical).sum(axis=1)

@@ -9,7 +9,7 @@ import polars as pl
 from enhancer_assets.errors import InputError
 from enhancer_assets.formats.columns import read_table
 from enhancer_assets.formats.parsed import InputFile, Parsed
-from enhancer_assets.formats.variant_roles import SAMPLES
+from enhancer_assets.formats.roles import SAMPLES
 
 PLINK, VCF = "PLINK genotypes", "VCF genotypes"
 BLOCK = 12_000  # variants at a time: about 30 MB of dosages for 1000 Genomes

@@ -7,7 +7,7 @@ from enhancer_assets.formats import variant_fields as fields
 from enhancer_assets.formats.columns import Table, read_table
 from enhancer_assets.formats.p_values import p_values
 from enhancer_assets.formats.parsed import InputFile
-from enhancer_assets.formats.variant_roles import HITS, POSITION
+from enhancer_assets.formats.roles import HITS, POSITION
 
 _CHROMOSOME = r"(?i)^(chr)?[0-9XY]{1,2}$"
 

@@ -9,8 +9,8 @@ from enhancer_assets.errors import InputError
 from enhancer_assets.formats import variant_fields as fields
 from enhancer_assets.formats.columns import Table, read_table
 from enhancer_assets.formats.parsed import InputFile, Parsed
+from enhancer_assets.formats.roles import LD_PAIRS, POSITION_A, POSITION_B
 from enhancer_assets.formats.variant_fields import VARIANT
-from enhancer_assets.formats.variant_roles import LD_PAIRS, POSITION_A, POSITION_B
 
 QUERY = {f"query_{name}": name for name in VARIANT}  # the columns of a pair's first variant
 _WRITERS = {

@@ -63,8 +63,9 @@ def bars(
     axis: str,
     grey: Sequence[str] = (),
     line: float | None = None,
+    captions: Sequence[str] | None = None,
 ) -> None:
-    """Horizontal bars, with whiskers if the table has `<value>_low` and `<value>_high`."""
+    """Horizontal bars, with whiskers if the table has `<value>_low` and `<value>_high`, and else captions."""
     table = table.drop_nulls(value)
     names, places = table[label].to_list(), np.arange(table.height)
     drawn = axes.barh(places, table[value], color=[GREY if name in grey else COLOURS[0] for name in names])
@@ -73,8 +74,8 @@ def bars(
             places, table[f"{value}_low"].to_numpy(), table[f"{value}_high"].to_numpy(), color="black", linewidth=1
         )
     else:
-        axes.bar_label(drawn, fmt="%.3g", padding=2)
-        axes.margins(x=0.15)
+        axes.bar_label(drawn, captions, fmt="%.3g", padding=2)
+        axes.margins(x=0.4 if captions else 0.15)
     axes.set_yticks(places, [str(name)[:42] for name in names])
     axes.set(xlabel=axis, ylim=(max(table.height, 1) - 0.4, -0.6))
     if line is not None:

@@ -1,7 +1,7 @@
 """One figure for each table that has one. The UI and the report show the same."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 __all__ = ["FIGURES", "draw", "render"]
 _CONTROLS = (*CONTROLS, "track_sum")
 _TOP = 10
-_MINUS_LOG_P = -pl.col("p_value").clip(1e-300).log10()
 
 
 def _accuracy(*by: str) -> Callable[[pl.DataFrame], "Figure"]:
@@ -28,6 +27,16 @@ def _accuracy(*by: str) -> Callable[[pl.DataFrame], "Figure"]:
         return figure
 
     return figure_of
+
+
+def _validation(table: pl.DataFrame) -> "Figure":
+    figure, both = panels(2, width=3.8, height=1.2 + 0.22 * table.height)
+    for axes, title, value in zip(
+        both, ("Pooled over the genome", "Within loops"), ("auroc", "within_auroc"), strict=True
+    ):
+        bars(axes, table, "model", value, "AUROC, 95% interval (controls in grey)", _CONTROLS, line=0.5)
+        axes.set(title=title, xlim=(0, 1))
+    return figure
 
 
 def _distances(table: pl.DataFrame) -> "Figure":
@@ -148,6 +157,12 @@ def _seed_distance(table: pl.DataFrame) -> "Figure":
     return figure
 
 
+def _p_value_bars(axes: Any, table: pl.DataFrame, label: str, axis: str, **options: Any) -> None:
+    """Bars as long as -log10 P, captioned with P itself: a small -log10 P would read as a small P."""
+    tested = table.drop_nulls("p_value").with_columns(strength=-pl.col("p_value").clip(1e-300).log10())
+    bars(axes, tested, label, "strength", axis, captions=[f"P = {p:.2g}" for p in tested["p_value"]], **options)
+
+
 def _significance(label: str, *by: str) -> Callable[[pl.DataFrame], "Figure"]:
     def figure_of(table: pl.DataFrame) -> "Figure":
         figure, parts = facets(table, *by)
@@ -155,10 +170,10 @@ def _significance(label: str, *by: str) -> Callable[[pl.DataFrame], "Figure"]:
             best = (
                 part.sort("p_value", nulls_last=True, maintain_order=True)
                 .head(_TOP)
-                .with_columns(strength=_MINUS_LOG_P, name=pl.col(label).str.slice(0, 28))
+                .with_columns(name=pl.col(label).str.slice(0, 28))
             )
             weak = best.filter(pl.col("q_value") > 0.05)["name"].to_list()
-            bars(axes, best, "name", "strength", "-log10 P (grey: q > 0.05)", weak)
+            _p_value_bars(axes, best, "name", "-log10 P (grey: q > 0.05)", grey=weak)
         return figure
 
     return figure_of
@@ -172,10 +187,8 @@ def _motif_families(table: pl.DataFrame) -> "Figure":
 def _expression(table: pl.DataFrame) -> "Figure":
     figure, parts = facets(table, "measure", height=1.8)
     for axes, part in parts:
-        named = part.with_columns(
-            sets=pl.format("{} vs {} ({} genes)", "snp_set", "against", "genes"), strength=_MINUS_LOG_P
-        )
-        bars(axes, named, "sets", "strength", "-log10 P (dotted: 0.05)", line=-np.log10(0.05))
+        named = part.with_columns(sets=pl.format("{} vs {} ({} genes)", "snp_set", "against", "genes"))
+        _p_value_bars(axes, named, "sets", "-log10 P (dotted: 0.05)", line=-np.log10(0.05))
     return figure
 
 
@@ -189,12 +202,13 @@ def _unique_genes(table: pl.DataFrame) -> "Figure":
 FIGURES: dict[str, tuple[str, Callable[[pl.DataFrame], "Figure"]]] = {
     "enhancer_pairs": ("Distances of enhancer pairs", _distances),
     "contact_accuracy": ("Held-out accuracy on 1v1 pairs", _accuracy("scheme", "split")),
+    "prior_accuracy": ("Held-out accuracy of the score behind the hubs", _accuracy("scheme", "split")),
     "model_comparison": ("Comparison of contact models", _accuracy("scheme", "split")),
     "kernel_matrices": ("The kernels with the most effect", _logos),
     "mvm_predictions": ("Probabilities of mvm candidates", _probabilities),
     "co_opening_shares": ("Co-opening of predicted pairs", _co_opening),
     "validation_overlap": ("Support from validation loops", _overlap),
-    "validation_accuracy": ("Ranking of candidates against validation loops", _accuracy("cell_line")),
+    "validation_accuracy": ("Ranking of candidates against validation loops", _validation),
     "degree_distribution": ("Degrees in the predicted network", _degrees),
     "hub_activity": ("Activity of hubs", _hub_activity),
     "tissue_accuracy": ("Held-out accuracy", _accuracy("against")),

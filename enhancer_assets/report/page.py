@@ -37,7 +37,7 @@ _TABLES = {
             "motifs_gained",
         ],
     ),
-    "hub_enhancers": ("Hub enhancers", pl.lit(True), ["cell_line", "enhancer_id", "degree"]),
+    "hub_enhancers": ("Hub enhancers", pl.lit(True), ["cell_line", "enhancer_id", "degree", "predicted_degree"]),
     "cell_line_tfs": (
         "Transcription factors that the contact models rely on",
         pl.lit(True),
@@ -59,6 +59,14 @@ _TABLES = {
         ["source", "format", "columns_read", "kept", "rejected", "set_aside", "warnings", "sha256"],
     ),
 }
+# Each table of accuracies: its title, its keys, and the prefix of its columns.
+_ACCURACIES = (
+    ("contact_accuracy", "1v1 pairs against negatives, with chromosomes held out", ["cell_line", "scheme"], ""),
+    ("prior_accuracy", "The same pairs, by the score behind the hubs", ["cell_line", "scheme"], ""),
+    ("validation_accuracy", "mvm candidates against independent loops, pooled over the genome", ["cell_line"], ""),
+    ("validation_accuracy", "The same candidates, each against its rivals within a loop", ["cell_line"], "within_"),
+    ("tissue_accuracy", "Tissue enhancers, with chromosomes held out", ["tissue", "against"], ""),
+)
 
 
 @dataclass(frozen=True)
@@ -122,24 +130,20 @@ def _table(title: str, rows: pl.DataFrame) -> dict[str, Any]:
 
 
 def _trust(tables: Mapping[str, pl.LazyFrame]) -> Iterator[dict[str, Any]]:
-    for name, title, keys in (
-        ("contact_accuracy", "1v1 pairs against negatives, with chromosomes held out", ["cell_line", "scheme"]),
-        ("validation_accuracy", "mvm candidates against independent loops", ["cell_line"]),
-        ("tissue_accuracy", "Tissue enhancers, with chromosomes held out", ["tissue", "against"]),
-    ):
+    for name, title, keys, prefix in _ACCURACIES:
         if name in tables:
             rows = tables[name].collect()
-            interval = {
-                figure: [
-                    f"{row[0]:.2f} ({row[1]:.2f} to {row[2]:.2f})" if row[0] is not None else None
-                    for row in rows.select(figure, f"{figure}_low", f"{figure}_high").iter_rows()
-                ]
-                for figure in ("auroc", "gain")
-            }
+
+            def interval(figure: str, rows: pl.DataFrame = rows) -> pl.Series:
+                bounds = rows.select(figure, f"{figure}_low", f"{figure}_high").iter_rows()
+                shown = [None if row[0] is None else "{:.2f} ({:.2f} to {:.2f})".format(*row) for row in bounds]
+                return pl.Series(shown, dtype=pl.String)
+
             columns: dict[str, pl.Series | str] = {
-                "AUROC": pl.Series(interval["auroc"], dtype=pl.String),
-                "gain": pl.Series(interval["gain"], dtype=pl.String),
-                "over": "control",
+                "AUROC": interval(f"{prefix}auroc"),
+                "average precision": f"{prefix}auprc",
+                "gain": interval(f"{prefix}gain"),
+                "over": f"{prefix}control",
                 "note": "note",
             }
             yield _table(title, rows.select(*keys, "model", **columns))

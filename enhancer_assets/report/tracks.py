@@ -26,23 +26,25 @@ def _bed(table: pl.DataFrame, name: pl.Expr, share: pl.Expr) -> bytes:
 
 
 def contact_tracks(pairs: pl.DataFrame, enhancers: pl.DataFrame, cell_line: str) -> dict[str, bytes]:
-    """Predicted contacts as BEDPE and as UCSC interact."""
+    """Contacts as BEDPE and as UCSC interact, each named for its kind."""
+    pairs = pairs.rename({"kind": "name"})
     for end in "12":
         places = enhancers.select(pl.col(INTERVAL).name.suffix(end), pl.col("enhancer_id").alias(f"enhancer{end}"))
         pairs = pairs.join(places, on=f"enhancer{end}", maintain_order="left")
+    pairs = pairs.sort("chrom1", "start1", "start2", maintain_order=True)
     one, other = ([f"{name}{end}" for name in INTERVAL] for end in "12")
-    bedpe = pairs.select(*one, *other, name=_DOT, score=pl.col("probability").round(4))
+    bedpe = pairs.select(*one, *other, "name", score=pl.col("probability").round(4))
     span: dict[str, pl.Expr | str] = {
         "chrom": "chrom1",
         "start": "start1",
         "end": "end2",
-        "name": _DOT,
+        "name": "name",
         "score": _bed_score(pl.col("probability")),
     }
     interact = pairs.select(**span, value=pl.col("probability").round(4), experiment=_DOT, colour=0).hstack(
         pairs.select(*one, "enhancer1", _DOT.alias("strand1"), *other, "enhancer2", _DOT.alias("strand2"))
     )
-    heading = f'track type=interact name="{cell_line} predicted contacts" useScore=on visibility=full\n'
+    heading = f'track type=interact name="{cell_line} contacts" useScore=on visibility=full\n'
     return {
         f"exports/{cell_line}.contacts.bedpe": as_tsv(bedpe, header=False).encode(),
         f"exports/{cell_line}.contacts.interact": (heading + as_tsv(interact, header=False)).encode(),

@@ -31,7 +31,8 @@ class ContactEvidence:
         """The enhancer whose window holds each variant (the closest, of several), and where it is a hub."""
         held = join_overlapping(around(snps, 1), self.enhancers.select(*INTERVAL, "enhancer_id", middle=MIDDLE))
         closest = held.sort((pl.col("pos") - pl.col("middle")).abs(), "enhancer_id").unique("snp", keep="first")
-        hubs = self._labelled(self.hubs, ["enhancer_id"], "is_hub", "hub_in")
+        members = self.hubs.select("cell_line", enhancer_id="enhancers").explode("enhancer_id")
+        hubs = self._labelled(members, ["enhancer_id"], "is_hub", "hub_in")
         return closest.select("snp", "enhancer_id").join(hubs, on="enhancer_id", how="left")
 
     def of_pairs(self, snps: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:

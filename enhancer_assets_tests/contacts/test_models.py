@@ -3,8 +3,9 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import polars as pl
 import pytest
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
@@ -12,14 +13,14 @@ from benchmarks.plain_keras import plain_copy, plain_probabilities
 from enhancer_assets.contacts import backend, encontact_scoring, kmers, models, training
 from enhancer_assets.contacts.backend import keras, tf
 from enhancer_assets.contacts.encontact_network import PairNetwork
-from enhancer_assets.contacts.fine_mapping import posterior_log_odds
 from enhancer_assets.contacts.model import Fitting
+from enhancer_assets.contacts.pairs import annotate
 from enhancer_assets.errors import InputError
 from enhancer_assets.formats import model_files
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.genome.sequence import encode, reverse_complement
 from enhancer_assets.study import Contacts, EnContactSettings
-from enhancer_assets_tests.contacts.examples import random_examples
+from enhancer_assets_tests.contacts.examples import random_examples, random_study
 
 TINY = {"filters": 4, "units": 3, "dense": 4, "epochs": 3}
 QUICK = Contacts(
@@ -142,7 +143,17 @@ def test_the_linear_baselines_equal_scikit_learns_on_joined_counts(hinge):
     )
 
 
-def test_the_posterior_within_a_loop_is_bayess_rule():
-    prior = np.array([0.1, 0.3, 0.02])
-    found = expit(posterior_log_odds(logit(prior), np.zeros(3, int), np.arange(3)))
-    np.testing.assert_allclose(found, prior / (1 - np.prod(1 - prior)))
+def test_candidates_probabilities_survive_storage_and_ignore_loops_elsewhere():
+    (_, loops), examples = (
+        random_study(0, enhancers=600, length=600_000),
+        random_examples(enhancers=600, length=600_000),
+    )
+    file, windows = models.train(QUICK.recipe, examples, loops, Fitting("", 0), "hg19"), examples.windows
+
+    def on_chr1(loops, file):
+        found = models.predict_candidates(file, windows, loops, annotate(windows.index.table, loops), 0.5)
+        return found.filter(pl.col("enhancer1").str.starts_with("chr1:"))["probability"].to_numpy()
+
+    among_all, stored = on_chr1(loops, file), ModelFile.from_bytes(file.suffix, file.to_bytes())
+    assert len(among_all) > 100 and np.ptp(among_all) > 0.2
+    np.testing.assert_allclose(on_chr1(loops.filter(chrom1="chr1"), stored), among_all, atol=1e-5)

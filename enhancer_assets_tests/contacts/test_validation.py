@@ -1,17 +1,15 @@
-import io
-
-import networkx as nx
 import numpy as np
 import polars as pl
 import pytest
 from scipy.stats import pearsonr
 
-from enhancer_assets.contacts import co_opening, evaluation, hub_activity, network, validation
+from enhancer_assets.contacts import co_opening, controls, evaluation, hub_activity, validation
 from enhancer_assets.contacts.hub_activity import Experiment
 from enhancer_assets.contacts.pairs import EnhancerIndex, annotate
+from enhancer_assets.contacts.windows import Windows, measure_signal
 from enhancer_assets.formats.bigwig import write_bigwig
-from enhancer_assets.genome.signal import BigWigTrack
-from enhancer_assets_tests.contacts.examples import enhancers_at, random_study
+from enhancer_assets.genome.signal import BigWigTrack, IntervalTrack
+from enhancer_assets_tests.contacts.examples import enhancers_at, loops_of, random_examples
 
 
 def steps(rows):
@@ -53,42 +51,92 @@ def test_an_enhancer_scores_as_its_best_peak(bump):
 
 
 def test_activity_counts_experiments_and_distinct_targets():
-    strong, weak = steps([(4900, 5000, 3.0)]), steps([(4900, 5000, 0.5)])
+    strong, weak, enhancers = steps([(4900, 5000, 3.0)]), steps([(4900, 5000, 0.5)]), enhancers_at([("chr1", 5000)])
     experiments = (
         Experiment(name, peaks, None)
         for name, peaks in [("CTCF", strong), ("ctcf", strong), ("YY1", weak), ("HNF4A", strong), ("H3K27ac", strong)]
     )
-    counts = hub_activity.activity_counts(enhancers_at([("chr1", 5000)]), experiments)
+    counts = hub_activity.activity_counts(enhancers, hub_activity.experiment_scores(enhancers, experiments))
     assert counts.select("assay", "experiments", "targets").rows() == [("histone", 1, 1), ("tf", 3, 2)]
 
 
-def test_hubs_break_ties_the_same_way_in_any_order():
-    pairs = pl.DataFrame(
-        {"enhancer1": list("aabbcc"), "enhancer2": list("uvwxyz"), "probability": [0.6, 0.6, 0.9, 0.9, 0.6, 0.6]}
+def test_the_hub_test_leaves_out_the_peaks_and_signal_that_the_model_read(bump):
+    read, other = steps([(4900, 5000, 3.0), (7000, 7100, 2.0)]), steps([(4900, 5001, 3.0)])
+    experiments = [Experiment("A", read, None), Experiment("B", other, None), Experiment("C", other, bump)]
+    scores = hub_activity.experiment_scores(enhancers_at([("chr1", 5000)]), experiments)
+    tracks = [[IntervalTrack(read.reverse())], [bump]]
+    assert hub_activity.unread_by_model(scores, tracks)["target"].to_list() == ["B"]
+    assert hub_activity.unread_by_model(scores, []).height == 3
+
+
+def test_hubs_that_share_their_peaks_count_as_one_observation():
+    enhancers = enhancers_at(("chr1", place * 1_000_000 + 5000 * n) for place in range(1, 101) for n in range(1, 21))
+    rng, found = np.random.default_rng(0), []
+    groups = enhancers.with_columns(assay=pl.lit("tf"), group=np.repeat(["predicted_hubs", "others"], 1000))
+    for lead in [0] * 100 + [8]:
+        level = np.repeat(rng.integers(10, size=100) + np.repeat([lead, 0], 50), 20)
+        tests = hub_activity.compare_groups(groups.with_columns(experiments=level, targets=0), enhancers, 100)
+        found.append(tests.select("p_value", "paper_p_value").row(0))
+    ours, papers = (np.array(found[:-1]) < 0.05).mean(axis=0)
+    assert ours <= 0.1 and papers > 0.25 and found[-1][0] < 0.01
+
+
+@pytest.fixture(scope="module")
+def wide_loops():
+    """Clusters of five enhancers, and loops that each hold 25 candidates."""
+    enhancers = enhancers_at(("chr1", 100_000 * site + 2500 * n) for site in range(1, 1001) for n in range(5))
+    loops = loops_of(
+        ("chr1", at, at + 10_000, "chr1", at + 100_000, at + 110_000) for at in range(100_000, 10**8, 200_000)
     )
-    for rows in (pairs, pairs.reverse()):
-        assert network.hubs(network.from_pairs(rows), 0.2)["enhancer_id"].to_list() == ["b", "a"]
-    graph = nx.read_graphml(io.BytesIO(network.graphml(network.from_pairs(pairs), pl.Series(["b"]))))
-    assert [node for node, hub in graph.nodes(data="hub") if hub] == ["b"] and graph["b"]["w"]["probability"] == 0.9
+    return enhancers, loops, annotate(enhancers, loops)
 
 
-def test_random_groups_hold_the_expected_number_of_supported_pairs():
-    enhancers, loops = random_study(0)
-    pairs, held = annotate(enhancers, loops), annotate(enhancers, loops.head(100))
-    predictions = pairs.join(
-        held.select("enhancer1", "enhancer2", predicted=True), ["enhancer1", "enhancer2"], "left"
-    ).fill_null(False)
-    found = validation.group_overlaps(predictions, enhancers, loops.head(100), None, 1000, np.random.default_rng(0))
-    predicted, candidate, matched = found["supported"]
-    assert predicted == held.height and matched < candidate
-    assert candidate == pytest.approx(held.height**2 / pairs.height, rel=0.05)
-    assert found["p_value"][1] == pytest.approx(1 / 1001)
+def test_whole_loops_predicted_at_random_are_not_significant(wide_loops):
+    (enhancers, loops, pairs), rng = wide_loops, np.random.default_rng(0)
+    truth = rng.random(loops.height) < 0.3
+
+    def against_candidates(chosen):
+        predictions = pairs.with_columns(predicted=np.repeat(chosen, 25))
+        found = validation.group_overlaps(predictions, enhancers, loops.filter(truth), None, 200, rng)
+        return found.row(by_predicate=pl.col("group") == "candidate", named=True)
+
+    assert np.mean([against_candidates(rng.random(loops.height) < 0.3)["p_value"] < 0.05 for _ in range(60)]) <= 0.1
+    perfect = against_candidates(truth)
+    assert perfect["p_value"] == 1 / 201 and perfect["supported"] == pytest.approx(25 * truth.sum() * truth.mean())
 
 
-@pytest.mark.parametrize(("gain_low", "beats"), [(0.01, True), (-0.01, False)])
-def test_a_model_beats_its_controls_only_if_the_interval_says_so(gain_low, beats):
-    table = pl.DataFrame(
-        {"model": ["m", "density"], "auroc": [0.6, 0.55], "auroc_low": 0.5, "auroc_high": 0.7, "gain_low": gain_low}
-    )
-    passed, said = evaluation.verdict(table, "m")
+def test_knowing_only_which_loops_are_real_is_chance_within_them(wide_loops):
+    enhancers, loops, pairs = wide_loops
+    first_of_five = loops.head(100).with_columns(end1=pl.col("start1") + 100, end2=pl.col("start2") + 100)
+    predictions = pairs.with_columns(probability=np.repeat(np.arange(loops.height) < 100, 25) * 1.0)
+    found = validation.ranking_accuracy(predictions, "m", Windows.of(enhancers, None, None), loops, first_of_five)
+    own = found.row(0, named=True)
+    assert own["auroc"] > 0.9 and (own["loops"], own["within_auroc"]) == (100, 0.5)
+    assert own["best_is_true"] == own["within_auprc"] == pytest.approx(1 / 25)
+    # An enhancer at a cluster's edge has the fewest neighbours, and every true pair is of two such.
+    assert own["within_control"] == "density" and own["within_gain_high"] < 0
+    passed, said = validation.verdict(found.with_columns(gain_low=0.1))
+    assert not passed and "WORSE" in said
+
+
+def test_the_activity_control_ignores_the_tracks_units():
+    examples = random_examples()
+    enhancers, ends = examples.windows.index.table, examples.windows.index.ends(examples.keys)
+    heights = np.random.default_rng(0).gamma(1, 3, enhancers.height)
+    scores = [
+        controls.activity(Windows.of(enhancers, None, measure_signal(enhancers, {"DNase": [track]})), *ends)
+        for track in (IntervalTrack(enhancers.with_columns(value=heights * unit)) for unit in (1, 0.01))
+    ]
+    np.testing.assert_allclose(*scores, atol=1e-6)
+
+
+@pytest.mark.parametrize(("skill", "beats"), [(3.0, True), (0.5, False)])
+def test_a_model_must_beat_its_best_control(skill, beats):
+    rng, label = np.random.default_rng(0), np.arange(1000) % 2
+    skills = {"m": skill, "distance": 0, "density": 0, "activity": 1.5}
+    scores = {name: lead * label + rng.normal(size=1000) for name, lead in skills.items()}
+    table = evaluation.against_best_control(label, scores, np.arange(1000))
+    assert set(table["control"]) == {"activity"}
+    assert table["gain"][0] == pytest.approx(table["auroc"][0] - table["auroc"][3])
+    passed, said = evaluation.verdict(table)
     assert passed == beats and ("NOT" in said) != beats

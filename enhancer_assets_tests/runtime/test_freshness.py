@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import duckdb
+import polars as pl
 import pytest
 
 from enhancer_assets import open_results
@@ -210,3 +211,18 @@ def test_a_file_is_hashed_again_only_when_its_size_or_time_changes(tmp_path, mon
         assert checksums.Checksums(tmp_path / "memory").of(path) == known
     path.write_text("other")
     assert checksums.Checksums(tmp_path / "memory").of(path) != known
+
+
+def test_renaming_a_cell_line_or_tissue_changes_no_result(small, without_dagster, tmp_path):
+    assets = ["contact_accuracy", "validation_overlap", "hub_activity_tests", "tissue_accuracy"]
+    small.build(assets)
+    small.edit("[cell_lines.SimA]", "[cell_lines.Zed]")
+    small.edit('cell_lines = ["SimA"]', 'cell_lines = ["Zed"]')
+    small.edit("[tissues.sim_heart]", "[tissues.pump]")
+    renamed = Results(tmp_path / "renamed")
+    small.build(assets, renamed.root)
+    for asset in ["negatives", "mvm_predictions", *assets]:
+        before, after = (
+            results[asset].filter(pl.nth(0) != "SimB").drop(pl.nth(0)) for results in (small.results, renamed)
+        )
+        assert before.height and before.equals(after), asset

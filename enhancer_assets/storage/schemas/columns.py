@@ -74,7 +74,7 @@ class Accuracy(dy.Schema):
     auprc = real("Average precision", nullable=True)
     auprc_low = real("Lower end of its 95% bootstrap interval", nullable=True)
     auprc_high = real("Upper end of that interval", nullable=True)
-    control = text("The control that `gain` is measured from", nullable=True)
+    control = text("The best control, which `gain` is measured from", nullable=True)
     gain = real("AUROC minus the control's", nullable=True)
     gain_low = real("Lower end of the gain's paired 95% interval", nullable=True)
     gain_high = real("Upper end of that interval", nullable=True)

@@ -58,6 +58,7 @@ class HeldoutPredictions(Pair):
     fold = whole("The fold in which the pair was tested", min=0)
     label = whole("1 for a 1v1 pair, 0 for a negative", min=0, max=1)
     probability = share("From a model that did not train on this fold")
+    prior = share("That model's score from which mvm probabilities start; only `multi_instance` has one of its own")
 
 
 class ModelComparison(Accuracy):
@@ -78,14 +79,23 @@ class ContactNetwork(EnhancerPairs):
 
 
 class DegreeDistribution(dy.Schema):
-    degree = whole("Predicted contacts of an enhancer", min=1, primary_key=True)
-    enhancers = whole("Enhancers of that degree", min=1)
+    degree = whole("Predicted contacts of an element that is no promoter", min=1, primary_key=True)
+    enhancers = whole("Elements of that degree", min=1)
+
+
+class NetworkNodes(dy.Schema):
+    enhancer_id = enhancer_id(primary_key=True)
+    kind = choice("Whether its window touches a promoter; null without genes", "promoter", "distal", nullable=True)
+    element = text("The span of the overlapping windows, of one kind, that count as one with it")
 
 
 class HubEnhancers(dy.Schema):
-    enhancer_id = enhancer_id(primary_key=True)
-    degree = whole("Its predicted contacts", min=1)
-    strength = real("Their summed probability, which breaks ties")
+    enhancer_id = text("The element's enhancer with the most contacts", primary_key=True)
+    degree = whole("The other elements that it contacts, 1v1 or predicted", min=1)
+    strength = real("Those contacts' summed probability, which breaks ties")
+    predicted_degree = whole("The paper's degree, which counts predicted mvm contacts alone", min=0)
+    element = text("The element, as in `network_nodes`")
+    enhancers = dy.List(dy.String(), description="All of the element's enhancers")
 
 
 class Kernel(dy.Schema):
@@ -138,8 +148,29 @@ class ValidationOverlap(Tested):
     )
     pairs = whole("Pairs in a group")
     supported = real("Pairs with the evidence; for random groups, the mean", nullable=True)
-    supported_low = real("The 2.5% quantile over the random groups", nullable=True)
-    supported_high = real("Their 97.5% quantile", nullable=True)
+    supported_low = real("The 2.5% quantile of what chance would give, by resampling 1 Mb stretches", nullable=True)
+    supported_high = real("The 97.5% quantile", nullable=True)
+
+
+class ValidationAccuracy(Accuracy):
+    loops = whole("Loops that hold both a validated candidate and another", nullable=True)
+    within_auroc = share("The mean AUROC within those loops", nullable=True)
+    within_auroc_low = real("Lower end of its 95% bootstrap interval", nullable=True)
+    within_auroc_high = real("Upper end of that interval", nullable=True)
+    within_auprc = real("The mean average precision within them", nullable=True)
+    best_is_true = share("How often a loop's best candidate is validated", nullable=True)
+    within_control = text("The best control within loops", nullable=True)
+    within_gain = real("`within_auroc` minus that control's", nullable=True)
+    within_gain_low = real("Lower end of the gain's paired 95% interval", nullable=True)
+    within_gain_high = real("Upper end of that interval", nullable=True)
+
+
+class ExperimentScores(dy.Schema):
+    target = text("The mark or factor")
+    assay = choice("Its kind", "histone", "tf")
+    contents = dy.List(dy.String(), description="Hashes of its peaks and signal, which show if a model read them")
+    enhancer_rows = dy.List(dy.UInt32(), description="The rows of `enhancers` that its peaks touch, from 0")
+    scores = dy.List(dy.Float64(), description="Their activity scores")
 
 
 class EnhancerActivity(dy.Schema):
@@ -160,3 +191,4 @@ class HubActivityTests(Tested):
     against = text("The group that predicted hubs are compared with")
     hub_mean = real("The mean for predicted hubs", nullable=True)
     other_mean = real("The mean for the other group", nullable=True)
+    paper_p_value = share("The paper's P-value, which takes enhancers to be independent", nullable=True)
