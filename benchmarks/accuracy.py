@@ -13,8 +13,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from benchmarks.common import WORK, built, gathered, reference_study, show
 from enhancer_assets import stats
 from enhancer_assets.assets.contact_models import all_examples
-from enhancer_assets.contacts import evaluation, models
-from enhancer_assets.contacts.model import Fitting
+from enhancer_assets.contacts import chosen_model, evaluation
+from enhancer_assets.contacts.interface import Fitting
 from enhancer_assets.contacts.negatives import sample_negatives
 from enhancer_assets.contacts.pairs import EnhancerIndex
 from enhancer_assets.contacts.windows import OWN_SCALE
@@ -95,7 +95,7 @@ def _examples(project, cell_line, scheme, seed):
     negatives = sample_negatives(
         examples.windows.index.table, pairs, scheme, stats.generator(seed, "negatives", scheme)
     )
-    return models.examples_of(examples.windows, loops, pairs, negatives)
+    return chosen_model.examples_of(examples.windows, loops, pairs, negatives)
 
 
 def controls():

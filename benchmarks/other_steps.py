@@ -10,8 +10,8 @@ import click
 from benchmarks.common import COMMAND, WORK, gathered, run_measured, show
 from enhancer_assets.assets.contact_models import all_examples
 from enhancer_assets.assets.graph import STEPS, Task
-from enhancer_assets.contacts import models
-from enhancer_assets.contacts.model import Fitting
+from enhancer_assets.contacts import chosen_model
+from enhancer_assets.contacts.interface import Fitting
 from enhancer_assets.runtime.project import Project
 from enhancer_assets.study import SCHEMES
 
@@ -29,7 +29,7 @@ def in_python(project):
         yield {"step": str(task), "seconds": seconds(partial(project.builder().build, task))}
     examples = gathered(project, all_examples, "contact_heldout", "SimA")
     for name in ("kmer_lr", "kmer_svm", "kmer_rf"):
-        fit = partial(models.fit, project.study.contacts.recipe_for(name), examples, Fitting("", 0))
+        fit = partial(chosen_model.fit, project.study.contacts.recipe_for(name), examples, Fitting("", 0))
         yield {"step": f"fitting {name}", "seconds": seconds(fit)}
 
 

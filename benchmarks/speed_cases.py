@@ -89,11 +89,11 @@ class ScorePairs(Case):
 
     def baseline(self):
         from benchmarks.plain_keras import plain_copy, plain_probabilities
-        from enhancer_assets.contacts import models
+        from enhancer_assets.contacts import chosen_model
         from enhancer_assets.runtime.project import Project
 
         project = Project.open(*self._study()[1::2])
-        model = plain_copy(models.load(project.folder.load("contact_model/SimA")).network)
+        model = plain_copy(chosen_model.load(project.folder.load("contact_model/SimA")).network)
         table = pl.read_csv(self.folder / "pairs.bedpe", separator="\t", has_header=False, new_columns=list("abcdef"))
         fasta, rows = project.builder().inputs.fasta, np.arange(400)
         codes = np.concatenate(
@@ -113,7 +113,7 @@ class Training(Case):
     """An epoch over one cell line's 264,000 pairs. Both sides are projected from batches of 100."""
 
     def _setting(self):
-        from enhancer_assets.contacts.encontact_network import PairNetwork
+        from enhancer_assets.contacts.encontact.pair_network import PairNetwork
 
         self.codes, self.label = (
             self.rng.integers(4, size=(2, 100, 2000), dtype=np.uint8),
@@ -138,7 +138,7 @@ class Training(Case):
 
     def ours(self):
         from enhancer_assets.contacts.backend import keras
-        from enhancer_assets.contacts.model import Fitting
+        from enhancer_assets.contacts.interface import Fitting
         from enhancer_assets.contacts.training import train
 
         network, outcome = self._setting(), {}

@@ -15,8 +15,8 @@ from enhancer_assets import stats
 from enhancer_assets.assets.builder import Call
 from enhancer_assets.assets.contact_models import all_examples
 from enhancer_assets.assets.graph import STEPS, Task
-from enhancer_assets.contacts import evaluation, models
-from enhancer_assets.contacts.model import Fitting
+from enhancer_assets.contacts import chosen_model, evaluation
+from enhancer_assets.contacts.interface import Fitting
 from enhancer_assets.motifs.library import jaspar
 from enhancer_assets.runtime.project import Project
 from enhancer_assets.simulate.gwas import DISEASE
@@ -81,7 +81,7 @@ def test_shuffled_labels_fall_to_chance(demo):
         windows, codes=windows.codes[order], means=windows.means[order], running_sum=0 * windows.running_sum
     )
     _, training, tested = next(evaluation.splits(replace(examples, windows=dealt), "chromosome", 3, 0))
-    model = models.fit(project.study.contacts.recipe, training, Fitting("", 0))
+    model = chosen_model.fit(project.study.contacts.recipe, training, Fitting("", 0))
     assert stats.auroc(
         examples.label[tested], model.predict(dealt, *windows.index.ends(examples.keys[tested]))
     ) == pytest.approx(0.5, abs=0.06)

@@ -66,7 +66,12 @@ def test_a_generated_page_is_current(page):
 
 
 def test_every_study_key_is_documented():
-    sections = [kind for kind in vars(study).values() if isinstance(kind, type) and issubclass(kind, BaseModel)]
+    sections = [
+        kind
+        for module in (study.analyses, study.model_settings, study.sources)
+        for kind in vars(module).values()
+        if isinstance(kind, type) and issubclass(kind, BaseModel)
+    ]
     keys = {
         name
         for kind in sections

@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks.shuffled_labels import false_positives
 from enhancer_assets import stats
-from enhancer_assets.contacts import evaluation, models
-from enhancer_assets.contacts.model import Fitting
+from enhancer_assets.contacts import chosen_model, evaluation
+from enhancer_assets.contacts.interface import Fitting
 from enhancer_assets.contacts.negatives import sample_negatives
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.runtime.project import Project
@@ -74,7 +74,7 @@ def test_the_controls_score_as_the_references_say(reference, tmp_path):
 
         def auroc(control, scheme, split, pairs=pairs, loops=loops):
             negatives = sample_negatives(results["enhancers"], pairs, scheme, stats.generator(0))
-            examples = models.examples_of(Windows.of(results["enhancers"], None, None), loops, pairs, negatives)
+            examples = chosen_model.examples_of(Windows.of(results["enhancers"], None, None), loops, pairs, negatives)
             found = evaluation.held_out(examples, [Recipe.of_control(control)], split, 3, Fitting("", 0))
             return stats.auroc(found["label"], found["probability"])
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from enhancer_assets.assets.graph import REPORT, Graph, Task, reach
 from enhancer_assets.assets.steps import From, Key, Upstream, parameters
-from enhancer_assets.contacts.model import Fitting
+from enhancer_assets.contacts.interface import Fitting
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.report.page import Results
 from enhancer_assets.stats import generator

@@ -6,8 +6,8 @@ import polars as pl
 
 from enhancer_assets.assets.keys import ContactFolds, ContactRecipe
 from enhancer_assets.assets.steps import CELL_LINE, SCHEME, From, Group, Key, Upstream
-from enhancer_assets.contacts import evaluation, models
-from enhancer_assets.contacts.model import Examples, Fitting
+from enhancer_assets.contacts import chosen_model, evaluation
+from enhancer_assets.contacts.interface import Examples, Fitting
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.genome.chromosomes import Genome
@@ -36,7 +36,7 @@ def all_examples(
     enhancer_pairs: pl.DataFrame,
     negatives: pl.DataFrame,
 ) -> Examples:
-    return models.examples_of(
+    return chosen_model.examples_of(
         Windows.of(enhancers, enhancer_sequences, enhancer_signal), contacts, enhancer_pairs, negatives
     )
 
@@ -53,7 +53,7 @@ def _trainable(
     negatives: pl.DataFrame,
 ) -> str:
     available = {name for name, held in (("sequence", fasta), ("tracks", tracks)) if held}
-    return models.check_trainable(cell_line, recipe, available, enhancer_pairs, negatives)
+    return chosen_model.check_trainable(cell_line, recipe, available, enhancer_pairs, negatives)
 
 
 @group.asset(None, by=CELL_LINE, slow=True, screen=_trainable)
@@ -67,8 +67,8 @@ def contact_model(
     genome: Genome,
 ) -> ModelFile:
     """The model that `contacts.model` names, trained on all of the cell line's loops."""
-    examples = models.examples_of(windows, contacts, enhancer_pairs, negatives)
-    return models.train(recipe, examples, contacts, fitting, genome.assembly)
+    examples = chosen_model.examples_of(windows, contacts, enhancer_pairs, negatives)
+    return chosen_model.train(recipe, examples, contacts, fitting, genome.assembly)
 
 
 @group.asset(tables.HeldoutPredictions, by=CELL_LINE, slow=True, screen=_trainable)
@@ -126,7 +126,7 @@ def mvm_predictions(
     threshold: Annotated[float, Key("contacts.threshold")],
 ) -> pl.DataFrame:
     """One row per mvm candidate, with the probability that it is a real contact."""
-    return models.predict_candidates(contact_model, windows, contacts, enhancer_pairs, threshold)
+    return chosen_model.predict_candidates(contact_model, windows, contacts, enhancer_pairs, threshold)
 
 
 @comparison.asset(tables.HeldoutPredictions, by=SCHEME, on_request=True, slow=True)

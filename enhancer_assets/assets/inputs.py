@@ -9,7 +9,7 @@ from enhancer_assets.assets.steps import From, Group, Key
 from enhancer_assets.formats.accounting import Reading
 from enhancer_assets.genome.genes import distinct_genes
 from enhancer_assets.motifs.library import library
-from enhancer_assets.storage.schemas import inputs as tables
+from enhancer_assets.storage.schemas import annotation as tables
 
 annotation, quality = Group("annotation"), Group("data_quality")
 _WARNINGS_SHOWN = 3

@@ -14,7 +14,7 @@ from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.genome.chromosomes import Genome
 from enhancer_assets.report import tracks
 from enhancer_assets.storage.schemas import variants as tables
-from enhancer_assets.tissues.models import TissueModel
+from enhancer_assets.tissues.tissue_model import TissueModel
 from enhancer_assets.variants import alleles, ld, seeds, snp_sets
 from enhancer_assets.variants.hit_filters import HitFilter, Selection
 

@@ -10,7 +10,7 @@ from enhancer_assets.assets.steps import TISSUE, From, Group, Key
 from enhancer_assets.assets.tissue_models import Evidence
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.storage.schemas import variants as tables
-from enhancer_assets.tissues.models import TissueModel
+from enhancer_assets.tissues.tissue_model import TissueModel
 from enhancer_assets.variants import changes, effects, loci, targets
 from enhancer_assets.variants.contact_evidence import ContactEvidence
 

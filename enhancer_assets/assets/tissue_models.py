@@ -13,7 +13,7 @@ from enhancer_assets.report import tracks as browser
 from enhancer_assets.storage.schemas import tissues as tables
 from enhancer_assets.study import Recipe
 from enhancer_assets.tissues import features, regions, scan
-from enhancer_assets.tissues.models import TissueModel
+from enhancer_assets.tissues.tissue_model import TissueModel
 
 group = Group("tissues_1_model")
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from enhancer_assets.contacts.model import Examples, Fitting, Scorer
+from enhancer_assets.contacts.interface import Examples, Fitting, Scorer
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.stats import Calibration, quantile_bins
 from enhancer_assets.study import Recipe

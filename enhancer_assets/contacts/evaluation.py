@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from enhancer_assets import stats
-from enhancer_assets.contacts import models
-from enhancer_assets.contacts.model import Examples, Fitting
+from enhancer_assets.contacts import chosen_model
+from enhancer_assets.contacts.interface import Examples, Fitting
 from enhancer_assets.contacts.negatives import NOTHING
 from enhancer_assets.contacts.pairs import EnhancerIndex
 from enhancer_assets.errors import InputError
@@ -61,9 +61,9 @@ def held_out(
     for fold, training, tested in splits(examples, split, folds, fitting.seed, train_chromosomes):
         keys = examples.keys[tested]
         pairs = windows.index.pairs(keys).with_columns(label=examples.label[tested])
-        for recipe in (recipe for recipe in recipes if len(keys) and models.can_train(recipe, windows.available)):
+        for recipe in (recipe for recipe in recipes if len(keys) and chosen_model.can_train(recipe, windows.available)):
             named = replace(fitting, name=f"{fitting.name} {recipe.model}, {split} fold {fold + 1}")
-            scorer = models.fit(recipe, training, named)
+            scorer = chosen_model.fit(recipe, training, named)
             probability, prior = scorer.predict_with_prior(windows, *windows.index.ends(keys))
             scored = pairs.with_columns(probability=probability, prior=prior)
             parts.append(scored.with_columns(model=pl.lit(recipe.model), split=pl.lit(split), fold=fold))

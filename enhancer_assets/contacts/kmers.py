@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from enhancer_assets.contacts.model import ContactModel, Examples, Fitting
+from enhancer_assets.contacts.interface import ContactModel, Examples, Fitting
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.genome.sequence import UNKNOWN

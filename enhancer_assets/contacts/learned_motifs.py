@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from enhancer_assets.contacts import models
+from enhancer_assets.contacts import chosen_model
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.motifs.kernels import kernel_matrices
@@ -18,7 +18,7 @@ def kernel_table(file: ModelFile, windows: Windows, pairs: pl.DataFrame, rng: np
 
     A kernel that starts from JASPAR matches JASPAR whatever the data, so only its effect is a finding.
     """
-    model = models.load(file)
+    model = chosen_model.load(file)
     if (kernels := model.kernels()) is None:
         return pl.DataFrame()
     keys = rng.permutation(windows.index.keys(pairs.filter(kind="1v1")))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from enhancer_assets.contacts import models
+from enhancer_assets.contacts import chosen_model
 from enhancer_assets.contacts.windows import Windows, measure_signal
 from enhancer_assets.formats.bed import ENHANCER_WIDTH, coordinate_id
 from enhancer_assets.formats.model_files import ModelFile
@@ -25,7 +25,7 @@ def score_own_pairs(
     study_signal: pl.DataFrame | None,
 ) -> np.ndarray:
     """Each distinct window is read and encoded once, a stretch of the genome at a time."""
-    model, probability = models.load(file), np.zeros(pairs.height)
+    model, probability = chosen_model.load(file), np.zeros(pairs.height)
     ends = pl.concat(
         centred(pairs.select(**{name: f"{name}{end}" for name in INTERVAL}), ENHANCER_WIDTH) for end in "12"
     )

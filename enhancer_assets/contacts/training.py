@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from enhancer_assets.contacts.backend import keras, tf
-from enhancer_assets.contacts.model import Fitting
+from enhancer_assets.contacts.interface import Fitting
 from enhancer_assets.files import replacing
 from enhancer_assets.stats import generator
 

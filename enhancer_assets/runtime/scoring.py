@@ -18,9 +18,9 @@ from enhancer_assets.runtime.project import Project
 from enhancer_assets.runtime.scheduling import Say
 from enhancer_assets.storage.inputs import naming
 from enhancer_assets.study import Source
-from enhancer_assets.tissues.models import TissueModel
 from enhancer_assets.tissues.regions import WIDTH
 from enhancer_assets.tissues.scan import score_regions as score_with_model
+from enhancer_assets.tissues.tissue_model import TissueModel
 from enhancer_assets.variants import alleles, seeds
 
 _OUTSIDE = "not on the study's chromosomes"

@@ -10,8 +10,8 @@ from enhancer_assets.genome.folds import NO_FOLD
 from enhancer_assets.study import Recipe
 from enhancer_assets.tissues import regions, svm
 from enhancer_assets.tissues.features import is_peak, z_scores
-from enhancer_assets.tissues.models import CONTROL, TissueModel
 from enhancer_assets.tissues.regions import IS_POSITIVE, IS_TESTED
+from enhancer_assets.tissues.tissue_model import CONTROL, TissueModel
 
 THRESHOLD = 0.5
 AGAINST = ("random", "negative", "other_tissue")

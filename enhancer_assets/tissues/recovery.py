@@ -9,8 +9,8 @@ from enhancer_assets.genome.chromosomes import Genome
 from enhancer_assets.genome.intervals import INTERVAL, centred, merge, overlaps_any, tile
 from enhancer_assets.study import Recipe
 from enhancer_assets.tissues.features import Evidence, is_peak
-from enhancer_assets.tissues.models import CONTROL, TissueModel
 from enhancer_assets.tissues.regions import IS_POSITIVE, WIDTH
+from enhancer_assets.tissues.tissue_model import CONTROL, TissueModel
 
 SPLITS, TEST_SHARE, FLANK = 10, 23 / 83, 1_000_000
 

@@ -6,8 +6,8 @@ import polars as pl
 from enhancer_assets.genome.chromosomes import Genome
 from enhancer_assets.genome.intervals import INTERVAL, tile, whole_chromosomes
 from enhancer_assets.tissues.features import Evidence
-from enhancer_assets.tissues.models import TissueModel
 from enhancer_assets.tissues.regions import STEP, WIDTH
+from enhancer_assets.tissues.tissue_model import TissueModel
 
 _WINDOWS_AT_A_TIME = 250_000
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from enhancer_assets.contacts import models
-from enhancer_assets.contacts.model import ContactModel
+from enhancer_assets.contacts import chosen_model
+from enhancer_assets.contacts.interface import ContactModel
 from enhancer_assets.contacts.pairs import EnhancerIndex
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.formats.model_files import ModelFile
@@ -98,6 +98,6 @@ def contact_changes_by_cell_line(
     for cell_line, file in files.items():
         if "sequence" in file.card["inputs"] and snps.height:
             windows = Windows.of(enhancers, sequences, None if signal is None else signal.filter(cell_line=cell_line))
-            found = contact_changes(snps, models.load(file), windows, pairs.filter(cell_line=cell_line))
+            found = contact_changes(snps, chosen_model.load(file), windows, pairs.filter(cell_line=cell_line))
             parts += [found.with_columns(cell_line=pl.lit(cell_line))] if found.height else []
     return pl.concat(parts, how="diagonal")

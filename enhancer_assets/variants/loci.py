@@ -4,8 +4,8 @@ import polars as pl
 
 from enhancer_assets.genome.intervals import tile
 from enhancer_assets.tissues.features import Evidence, own_signal
-from enhancer_assets.tissues.models import TissueModel
 from enhancer_assets.tissues.regions import WIDTH
+from enhancer_assets.tissues.tissue_model import TissueModel
 from enhancer_assets.variants.set_motifs import separate_flanks
 
 TOP_LOCI, LOCUS_WIDTH = 8, 400_000

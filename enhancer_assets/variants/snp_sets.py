@@ -6,8 +6,8 @@ import polars as pl
 from enhancer_assets import stats
 from enhancer_assets.genome.intervals import around, join_overlapping, merge
 from enhancer_assets.tissues.features import Evidence, own_signal
-from enhancer_assets.tissues.models import TissueModel
 from enhancer_assets.tissues.regions import WIDTH
+from enhancer_assets.tissues.tissue_model import TissueModel
 
 BEST_PER_SEED, TOP_N = "best_per_seed", "top_n"
 SET_PAIRS = (("eSNP", "gSNP"), ("eSNP", "pSNP"), ("pSNP", "gSNP"))

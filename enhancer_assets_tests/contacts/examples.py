@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 from hypothesis import strategies as st
 
-from enhancer_assets.contacts import models
+from enhancer_assets.contacts import chosen_model
 from enhancer_assets.contacts.negatives import sample_negatives
 from enhancer_assets.contacts.pairs import annotate, distinct_enhancers
 from enhancer_assets.contacts.windows import Windows, measure_signal
@@ -42,7 +42,7 @@ def random_examples(seed=0, scheme="matched", **sizes):
     signal = measure_signal(
         enhancers, {"DNase": [IntervalTrack(enhancers.with_columns(value=rng.gamma(1, 3, enhancers.height)))]}
     )
-    return models.examples_of(
+    return chosen_model.examples_of(
         Windows.of(enhancers, sequences, signal), loops, pairs, sample_negatives(enhancers, pairs, scheme, rng)
     )
 

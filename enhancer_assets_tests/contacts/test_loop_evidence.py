@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from enhancer_assets.contacts.loop_evidence import Anchoring, LoopRates
+from enhancer_assets.contacts.multi_instance.loop_evidence import Anchoring, LoopRates
 from enhancer_assets.contacts.pairs import EnhancerIndex
 from enhancer_assets_tests.contacts.examples import enhancers_at, loops_of, seeds
 

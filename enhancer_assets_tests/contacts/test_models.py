@@ -10,10 +10,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from benchmarks.plain_keras import plain_copy, plain_probabilities
-from enhancer_assets.contacts import backend, encontact_scoring, kmers, models, training
+from enhancer_assets.contacts import backend, chosen_model, fast_scoring, kmers, training
 from enhancer_assets.contacts.backend import keras, tf
-from enhancer_assets.contacts.encontact_network import PairNetwork
-from enhancer_assets.contacts.model import Fitting
+from enhancer_assets.contacts.encontact import fast_scoring
+from enhancer_assets.contacts.encontact.pair_network import PairNetwork
+from enhancer_assets.contacts.interface import Fitting
 from enhancer_assets.contacts.pairs import annotate
 from enhancer_assets.errors import InputError
 from enhancer_assets.formats import model_files
@@ -55,9 +56,9 @@ def test_the_fused_convolution_and_its_gradient_equal_the_plain_ones(width, filt
 @pytest.mark.parametrize(("preset", "attention"), [("paper", True), ("compact", True), ("compact", False)])
 def test_the_scorer_agrees_with_stock_keras_pair_by_pair(preset, attention, monkeypatch):
     # So little memory that work is forgotten, and done again.
-    monkeypatch.setattr(encontact_scoring, "_MEMORY_BYTES", 4000)
-    monkeypatch.setattr(encontact_scoring, "_BATCH_STEPS", 1)
-    monkeypatch.setattr(encontact_scoring, "_STRETCH_PAIRS", 30)  # two stretches, each of two batches
+    monkeypatch.setattr(fast_scoring, "_MEMORY_BYTES", 4000)
+    monkeypatch.setattr(fast_scoring, "_BATCH_STEPS", 1)
+    monkeypatch.setattr(fast_scoring, "_STRETCH_PAIRS", 30)  # two stretches, each of two batches
     keras.utils.set_random_seed(0)
     rng = np.random.default_rng(0)
     network = PairNetwork(EnContactSettings(preset=preset).model_dump(), attention)
@@ -66,18 +67,18 @@ def test_the_scorer_agrees_with_stock_keras_pair_by_pair(preset, attention, monk
     codes, (first, second) = rng.integers(5, size=(8, 2000), dtype=np.uint8), rng.integers(8, size=(2, 40))
     plain = plain_probabilities(plain_copy(network), codes, first, second)
     assert np.ptp(plain) > 0.01
-    np.testing.assert_allclose(encontact_scoring.score_pairs(network, codes, first, second), plain, atol=1e-4)
+    np.testing.assert_allclose(fast_scoring.score_pairs(network, codes, first, second), plain, atol=1e-4)
     np.testing.assert_allclose(expit(network.call((codes[first], codes[second]))), plain, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["multi_instance", "speid", "kmer_svm", "kmer_lr", "kmer_rf"])
 def test_a_stored_model_gives_the_same_probabilities(name, examples):
     model, ends = (
-        models.fit(QUICK.recipe_for(name), examples, Fitting("", 0)),
+        chosen_model.fit(QUICK.recipe_for(name), examples, Fitting("", 0)),
         examples.windows.index.ends(examples.keys),
     )
     file = model.dump(QUICK.recipe_for(name).model_dump())
-    loaded = models.load(ModelFile.from_bytes(file.suffix, file.to_bytes()))
+    loaded = chosen_model.load(ModelFile.from_bytes(file.suffix, file.to_bytes()))
     probabilities = model.predict(examples.windows, *ends)
     assert np.ptp(probabilities) > 0
     np.testing.assert_allclose(loaded.predict(examples.windows, *ends), probabilities, atol=1e-6)
@@ -91,7 +92,7 @@ def test_a_model_from_a_newer_release_is_refused(monkeypatch):
 
 
 def test_multi_instance_scores_either_order_and_either_strand_alike(examples):
-    model, windows = models.fit(QUICK.recipe, examples, Fitting("", 0)), examples.windows
+    model, windows = chosen_model.fit(QUICK.recipe, examples, Fitting("", 0)), examples.windows
     first, second = windows.index.ends(examples.keys)
     forward = model.predict(windows, first, second)
     np.testing.assert_allclose(model.predict(windows, second, first), forward, atol=1e-5)
@@ -104,7 +105,7 @@ def test_multi_instance_scores_either_order_and_either_strand_alike(examples):
 @pytest.mark.parametrize("name", ["multi_instance", "encontact"])
 def test_interrupted_training_resumes_to_the_same_model(name, examples, tmp_path, monkeypatch, caplog):
     recipe, fitting, save = QUICK.recipe_for(name), Fitting("fit", 0, tmp_path), training._save
-    whole = models.fit(recipe, examples, Fitting("fit", 0))
+    whole = chosen_model.fit(recipe, examples, Fitting("fit", 0))
 
     def save_then_stop(*arguments):
         save(*arguments)
@@ -112,9 +113,9 @@ def test_interrupted_training_resumes_to_the_same_model(name, examples, tmp_path
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(training, "_save", save_then_stop)
-        models.fit(recipe, examples, fitting)
+        chosen_model.fit(recipe, examples, fitting)
     with caplog.at_level(logging.INFO, training.log.name):
-        resumed = models.fit(recipe, examples, fitting)
+        resumed = chosen_model.fit(recipe, examples, fitting)
     assert [line.split(",")[0] for line in caplog.messages] == [
         "fit: resuming after epoch 1",
         "fit: epoch 2",
@@ -148,10 +149,10 @@ def test_candidates_probabilities_survive_storage_and_ignore_loops_elsewhere():
         random_study(0, enhancers=600, length=600_000),
         random_examples(enhancers=600, length=600_000),
     )
-    file, windows = models.train(QUICK.recipe, examples, loops, Fitting("", 0), "hg19"), examples.windows
+    file, windows = chosen_model.train(QUICK.recipe, examples, loops, Fitting("", 0), "hg19"), examples.windows
 
     def on_chr1(loops, file):
-        found = models.predict_candidates(file, windows, loops, annotate(windows.index.table, loops), 0.5)
+        found = chosen_model.predict_candidates(file, windows, loops, annotate(windows.index.table, loops), 0.5)
         return found.filter(pl.col("enhancer1").str.starts_with("chr1:"))["probability"].to_numpy()
 
     among_all, stored = on_chr1(loops, file), ModelFile.from_bytes(file.suffix, file.to_bytes())

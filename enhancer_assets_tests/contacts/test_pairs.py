@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from enhancer_assets.contacts import evaluation
-from enhancer_assets.contacts.loop_batches import LoopBatches
+from enhancer_assets.contacts.multi_instance.batches import LoopBatches
 from enhancer_assets.contacts.negatives import sample_negatives
 from enhancer_assets.contacts.pairs import EnhancerIndex, annotate
 from enhancer_assets.errors import InputError

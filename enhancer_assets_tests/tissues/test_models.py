@@ -10,7 +10,7 @@ from enhancer_assets.genome.signal import IntervalTrack
 from enhancer_assets.study import Recipe
 from enhancer_assets.tissues import evaluation, regions, scan, svm
 from enhancer_assets.tissues.features import Evidence, track_scales
-from enhancer_assets.tissues.models import TissueModel
+from enhancer_assets.tissues.tissue_model import TissueModel
 
 RECIPES = [Recipe(model="multiscale", settings={"trees": 20}), Recipe(model="svm", settings={"c": 1, "gamma": 0.01})]
 

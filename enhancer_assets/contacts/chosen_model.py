@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from enhancer_assets.contacts.controls import Control
-from enhancer_assets.contacts.model import ContactModel, Examples, Fitting, Scorer
+from enhancer_assets.contacts.interface import ContactModel, Examples, Fitting, Scorer
 from enhancer_assets.contacts.negatives import NOTHING
 from enhancer_assets.contacts.pairs import Bags
 from enhancer_assets.contacts.windows import Windows
@@ -19,11 +19,11 @@ _KEY_OF_INPUT = {"sequence": "genome.fasta", "tracks": "cell_lines.<name>.tracks
 def _model_class(name: str) -> type[ContactModel]:
     # Imported on demand: TensorFlow takes seconds.
     if name == "multi_instance":
-        from enhancer_assets.contacts.multi_instance import MultiInstance
+        from enhancer_assets.contacts.multi_instance.predictor import MultiInstance
 
         return MultiInstance
     if name in ("encontact", "speid"):
-        from enhancer_assets.contacts.encontact import EnContact
+        from enhancer_assets.contacts.encontact.classifier import EnContact
 
         return EnContact
     from enhancer_assets.contacts.kmers import KmerModel

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enhancer_assets.contacts.model import Examples
+from enhancer_assets.contacts.interface import Examples
 from enhancer_assets.contacts.negatives import MATCHED_BINS, NOTHING, PairSpace, distance_strata
 from enhancer_assets.contacts.pairs import distinct
 from enhancer_assets.genome.intervals import expand_ranges

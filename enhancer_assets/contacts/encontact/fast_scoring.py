@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from enhancer_assets.contacts.backend import tf
-from enhancer_assets.contacts.encontact_network import PairNetwork
+from enhancer_assets.contacts.encontact.pair_network import PairNetwork
 from enhancer_assets.contacts.training import compiled
 from enhancer_assets.motifs.convolution import in_threads
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from enhancer_assets.contacts import backend
 from enhancer_assets.contacts.backend import keras, tf
-from enhancer_assets.contacts.encontact_network import PairNetwork
-from enhancer_assets.contacts.encontact_scoring import score_pairs
-from enhancer_assets.contacts.model import ContactModel, Examples, Fitting
+from enhancer_assets.contacts.encontact.fast_scoring import score_pairs
+from enhancer_assets.contacts.encontact.pair_network import PairNetwork
+from enhancer_assets.contacts.interface import ContactModel, Examples, Fitting
 from enhancer_assets.contacts.training import VALIDATION_SHARE, Batch, train
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.formats.model_files import ModelFile

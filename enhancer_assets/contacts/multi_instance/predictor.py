@@ -10,10 +10,15 @@ from scipy.special import expit
 
 from enhancer_assets.contacts import backend
 from enhancer_assets.contacts.backend import keras, tf
-from enhancer_assets.contacts.loop_batches import BATCHES_AN_EPOCH, LoopBatches, sample_unlooped, trainable_members
-from enhancer_assets.contacts.loop_evidence import Anchoring, LoopRates
-from enhancer_assets.contacts.model import ContactModel, Examples, Fitting
-from enhancer_assets.contacts.multi_instance_network import KERNEL_WIDTH, LoopNetwork
+from enhancer_assets.contacts.interface import ContactModel, Examples, Fitting
+from enhancer_assets.contacts.multi_instance.batches import (
+    BATCHES_AN_EPOCH,
+    LoopBatches,
+    sample_unlooped,
+    trainable_members,
+)
+from enhancer_assets.contacts.multi_instance.loop_evidence import Anchoring, LoopRates
+from enhancer_assets.contacts.multi_instance.loop_network import KERNEL_WIDTH, LoopNetwork
 from enhancer_assets.contacts.pairs import Bags
 from enhancer_assets.contacts.training import VALIDATION_SHARE, Batch, train
 from enhancer_assets.contacts.windows import Windows

@@ -1,0 +1,1 @@
+"""The networks of the EnContact paper: EnContact itself, and its baseline SPEID."""

@@ -1,0 +1,1 @@
+"""The default contact model, which learns from every loop."""

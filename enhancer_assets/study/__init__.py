@@ -1,0 +1,34 @@
+"""The study file as a typed, validated model."""
+
+from enhancer_assets.study.analyses import Comparison, Contacts, Study
+from enhancer_assets.study.model_settings import (
+    CONTROLS,
+    SCHEMES,
+    EnContactSettings,
+    MultiInstanceSettings,
+    MultiscaleSettings,
+    Recipe,
+    SvmSettings,
+)
+from enhancer_assets.study.sources import Source, is_url, sources_in, without_secrets
+from enhancer_assets.study.study_file import DEMO, load_study, results_path
+
+__all__ = [
+    "CONTROLS",
+    "DEMO",
+    "SCHEMES",
+    "Comparison",
+    "Contacts",
+    "EnContactSettings",
+    "MultiInstanceSettings",
+    "MultiscaleSettings",
+    "Recipe",
+    "Source",
+    "Study",
+    "SvmSettings",
+    "is_url",
+    "load_study",
+    "results_path",
+    "sources_in",
+    "without_secrets",
+]
