@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.motifs.kernels import information
 from enhancer_assets.report.charts import COLOURS, bars, boxes, facets, panels, render
 from enhancer_assets.study import CONTROLS
@@ -231,9 +232,9 @@ def titled(figure: "Figure", title: str, simulated: bool) -> "Figure":
     return figure
 
 
-def draw(name: str, table: pl.DataFrame, simulated: bool) -> "Figure | None":
-    """The figure of one cell line's or tissue's table."""
-    if name not in FIGURES or table.is_empty():
+def draw(name: str, value: pl.DataFrame | ModelFile, simulated: bool) -> "Figure | None":
+    """The figure of one cell line's or tissue's table or model."""
+    if name not in FIGURES or isinstance(value, ModelFile) or value.is_empty():
         return None
     title, figure_of = FIGURES[name]
-    return titled(figure_of(table), f"{title}: {table[0, 0]}", simulated)
+    return titled(figure_of(value), f"{title}: {value[0, 0]}", simulated)
