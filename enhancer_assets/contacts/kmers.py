@@ -1,6 +1,7 @@
 """The paper's baselines on the joined k-mer counts of both enhancers: SVM, logistic regression and forest."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from enhancer_assets.stats import Calibration, generator
 from enhancer_assets.study import Recipe
 
 _PAIRS_IN_MEMORY = 20_000
+_KMERS_ON_CARD = 10
 
 
 def kmer_counts(codes: np.ndarray, k: int) -> np.ndarray:
@@ -98,8 +100,15 @@ class KmerModel(ContactModel):
         parts = (rows[:, at : at + _PAIRS_IN_MEMORY] for at in range(0, len(first), _PAIRS_IN_MEMORY))
         return np.concatenate([[], *(self.fitted.predict_proba(np.hstack(counts[part]))[:, 1] for part in parts)])
 
+    def strongest_kmers(self) -> dict[str, float]:
+        """The k-mers that most favour a contact (for the forest, that it uses most), summed over both enhancers."""
+        weights = self.fitted[:-1] if isinstance(self.fitted, np.ndarray) else self.fitted.feature_importances_
+        summed, words = weights.reshape(2, -1).sum(axis=0), list(map("".join, product("ACGT", repeat=self.k)))
+        return {words[at]: float(summed[at]) for at in np.argsort(-summed, kind="stable")[:_KMERS_ON_CARD]}
+
     def dump(self, card: dict[str, Any]) -> ModelFile:
-        return ModelFile.of_estimator(self.fitted, card | {"calibration": self.calibration.as_dict()})
+        learned = {"calibration": self.calibration.as_dict(), "kmers": self.strongest_kmers()}
+        return ModelFile.of_estimator(self.fitted, card | learned)
 
     @classmethod
     def load(cls, file: ModelFile) -> Self:

@@ -3,7 +3,7 @@
 import logging
 import zipfile
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,6 +16,7 @@ from enhancer_assets.stats import generator
 
 VALIDATION_SHARE = 0.1
 Batch = tuple[np.ndarray, ...]
+Losses = dict[str, list[float]]  # `training` and `validation`, by epoch
 log = logging.getLogger(__name__)
 
 
@@ -28,10 +29,15 @@ class Schedule(Protocol):
 
 @dataclass
 class _Progress:
-    epoch: int
-    best_epoch: int
-    best_loss: float
     best: list[np.ndarray]
+    best_epoch: int = 0
+    best_loss: float = np.inf
+    training: list[float] = field(default_factory=list)
+    validation: list[float] = field(default_factory=list)
+
+    @property
+    def epoch(self) -> int:
+        return len(self.training)
 
 
 def compiled(function: Callable[..., Any], example: Batch) -> Callable[..., Any]:
@@ -47,8 +53,11 @@ def train(
     validation: Callable[[], Iterable[Batch]],
     schedule: Schedule,
     fitting: Fitting,
-) -> None:
-    """Leaves the network with the weights of its best epoch. `network.loss_of` gives a batch's loss and weight."""
+) -> Losses:
+    """Leaves the network with the weights of its best epoch, and returns every epoch's losses.
+
+    `network.loss_of` gives a batch's loss and weight.
+    """
     weights = network.trainable_variables
     optimizer.build(weights)
     state = [*network.variables, *optimizer.variables]
@@ -63,27 +72,29 @@ def train(
     step = compiled(step, example)
     measure = compiled(lambda *batch: network.loss_of(*batch, training=False), example)
     path = fitting.checkpoints and fitting.checkpoints / f"{fitting.name}.npz"
-    progress = _resume(path, state) or _Progress(0, 0, np.inf, network.get_weights())
+    progress = _resume(path, state) or _Progress(network.get_weights())
     if progress.epoch:
         log.info("%s: resuming after epoch %d", fitting.name, progress.epoch)
 
     while progress.epoch < schedule.epochs and progress.epoch - progress.best_epoch < schedule.patience:
-        progress.epoch += 1
-        losses = [float(step(*batch)) for batch in batches(generator(fitting.seed, "epoch", progress.epoch))]
+        losses = [float(step(*batch)) for batch in batches(generator(fitting.seed, "epoch", progress.epoch + 1))]
         measured = np.array([measure(*batch) for batch in validation()])
         loss = float(np.average(measured[:, 0], weights=measured[:, 1] + 1e-9))
+        progress.training.append(float(np.mean(losses)))
+        progress.validation.append(loss)
         if loss < progress.best_loss:
-            progress = _Progress(progress.epoch, progress.epoch, loss, network.get_weights())
+            progress.best, progress.best_epoch, progress.best_loss = network.get_weights(), progress.epoch, loss
         if path:
             _save(path, state, progress)
         log.info("%s: epoch %d, loss %.4f, validation loss %.4f", fitting.name, progress.epoch, np.mean(losses), loss)
     network.set_weights(progress.best)
+    return {"training": progress.training, "validation": progress.validation}
 
 
 def _save(path: Path, state: list[keras.Variable], progress: _Progress) -> None:
     with replacing(path) as temporary, temporary.open("wb") as file:
         arrays = [*(variable.numpy() for variable in state), *progress.best]
-        np.savez(file, np.array([progress.epoch, progress.best_epoch, progress.best_loss]), *arrays)
+        np.savez(file, [progress.best_epoch, progress.best_loss], [progress.training, progress.validation], *arrays)
 
 
 def _resume(path: Path | None, state: list[keras.Variable]) -> _Progress | None:
@@ -91,9 +102,9 @@ def _resume(path: Path | None, state: list[keras.Variable]) -> _Progress | None:
         return None
     try:
         with np.load(path) as saved:
-            (epoch, best_epoch, best_loss), *arrays = (saved[name] for name in saved.files)
+            (best_epoch, best_loss), (training, validation), *arrays = (saved[name] for name in saved.files)
     except (zipfile.BadZipFile, EOFError, ValueError):
         return None  # a damaged checkpoint costs only time
     for variable, value in zip(state, arrays, strict=False):
         variable.assign(value)
-    return _Progress(int(epoch), int(best_epoch), float(best_loss), arrays[len(state) :])
+    return _Progress(arrays[len(state) :], int(best_epoch), float(best_loss), training.tolist(), validation.tolist())

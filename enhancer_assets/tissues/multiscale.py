@@ -1,5 +1,8 @@
 """`multiscale`: extra trees and a logistic regression, averaged, on signal at several scales."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -17,19 +20,35 @@ _SHARES = {"positive": 0.5, "background": 0.3, "promoter": 0.05, "negative": 0.0
 _SMOOTHING = 0.01
 
 
+def _own_features(names: Iterable[str]) -> list[str]:
+    return [name for name in names if not name.startswith(OTHER)]
+
+
 def _design(measured: pl.DataFrame, typical: dict[str, float]) -> np.ndarray:
-    """Log signal relative to its typical size; the other tissues enter through their mean and maximum."""
+    """Log signal relative to its typical size; the other tissues enter last, through their mean and maximum."""
     columns = {
         name: measured[name].to_numpy() if name.startswith(SEQUENCE) else np.arcsinh(measured[name].to_numpy() / size)
         for name, size in typical.items()
     }
-    design = [values for name, values in columns.items() if not name.startswith(OTHER)]
+    design = [columns[name] for name in _own_features(columns)]
     for width in OTHER_SCALES:
         if others := [
             values for name, values in columns.items() if name.startswith(OTHER) and name.endswith(f"@{width}")
         ]:
             design += [np.mean(others, axis=0), np.median(others, axis=0), np.max(others, axis=0)]
     return np.column_stack(design).astype(np.float32)
+
+
+def importance(fitted: dict[str, Any]) -> dict[str, float]:
+    """The share of the trees' importance that each track has over all of its scales, greatest first."""
+    own = [
+        "sequence" if name.startswith(SEQUENCE) else name.rpartition("@")[0]
+        for name in _own_features(fitted["typical"])
+    ]
+    shares: dict[str, float] = defaultdict(float)
+    for source, share in zip_longest(own, fitted["forest"].feature_importances_, fillvalue="other tissues' DNase"):
+        shares[source] += float(share)
+    return dict(sorted(shares.items(), key=lambda item: -item[1]))
 
 
 def _fit(design: np.ndarray, training: pl.DataFrame, trees: int, seed: int) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from enhancer_assets.tissues import multiscale, svm
 from enhancer_assets.tissues.features import feature_names, z_scores
 
 CONTROL = Recipe(model="track_sum", inputs=())
+_RESPONSE_POINTS = 25
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,25 @@ class TissueModel:
             return self.calibration(self.fitted.decision_function(distinct))[signals]
         return z.sum(axis=1)
 
+    def _responses(self) -> dict[str, dict[str, list[float]]]:
+        """The SVM's probability as one track rises to its highest support vector, and the rest stay at their means."""
+        responses = {}
+        for track, highest in zip(self.scales["track"], np.diag(self.fitted.support_vectors_.max(axis=0)), strict=True):
+            z = np.linspace(0, highest, _RESPONSE_POINTS)
+            probability = self.calibration(self.fitted.decision_function(z))
+            responses[track] = {"z": z.sum(axis=1).tolist(), "probability": probability.tolist()}
+        return responses
+
     def dump(self, assembly: str) -> ModelFile:
-        card = {"assembly": assembly, "scales": self.scales.to_dicts(), "calibration": self.calibration.as_dict()}
+        card: dict[str, Any] = {
+            "assembly": assembly,
+            "scales": self.scales.to_dicts(),
+            "calibration": self.calibration.as_dict(),
+        }
+        if self.recipe.model == "svm":
+            card["responses"] = self._responses()
+        elif self.recipe.model == "multiscale":
+            card["importance"] = multiscale.importance(self.fitted)
         return ModelFile.of_estimator(self.fitted, self.recipe.model_dump() | card)
 
     @classmethod

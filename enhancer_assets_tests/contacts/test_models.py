@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from benchmarks.plain_keras import plain_copy, plain_probabilities
-from enhancer_assets.contacts import backend, chosen_model, fast_scoring, kmers, training
+from enhancer_assets.contacts import backend, chosen_model, kmers, training
 from enhancer_assets.contacts.backend import keras, tf
 from enhancer_assets.contacts.encontact import fast_scoring
 from enhancer_assets.contacts.encontact.pair_network import PairNetwork
@@ -20,7 +20,7 @@ from enhancer_assets.errors import InputError
 from enhancer_assets.formats import model_files
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.genome.sequence import encode, reverse_complement
-from enhancer_assets.study import Contacts, EnContactSettings
+from enhancer_assets.study import Contacts, EnContactSettings, Recipe
 from enhancer_assets_tests.contacts.examples import random_examples, random_study
 
 TINY = {"filters": 4, "units": 3, "dense": 4, "epochs": 3}
@@ -123,6 +123,21 @@ def test_interrupted_training_resumes_to_the_same_model(name, examples, tmp_path
     ]
     for ours, theirs in zip(resumed.network.get_weights(), whole.network.get_weights(), strict=True):
         np.testing.assert_array_equal(ours, theirs)
+    losses = resumed.dump({}).card["losses"]
+    assert losses == whole.losses and len(losses["training"]) == len(losses["validation"]) == 3
+
+
+@pytest.mark.parametrize("name", ["kmer_lr", "kmer_rf"])
+def test_a_kmer_models_card_names_the_word_that_marks_contacts(name, examples):
+    codes = examples.windows.sequence.copy()
+    marked = np.arange(len(codes)) % 2 == 0
+    codes[marked, :400] = encode(["ACG" + "N"] * 100).ravel()
+    first, second = examples.windows.index.ends(examples.keys)
+    planted = replace(
+        examples, windows=replace(examples.windows, codes=codes), label=1 * (marked[first] & marked[second])
+    )
+    recipe = Recipe(model=name, settings={"k": 3, "c": 1.0, "trees": 20})
+    assert next(iter(chosen_model.fit(recipe, planted, Fitting("", 0)).dump({}).card["kmers"])) == "ACG"
 
 
 def test_kmers_with_an_unknown_base_are_not_counted():

@@ -89,6 +89,15 @@ def test_a_stored_model_scores_a_region_as_its_best_window(tissue, recipe):
     assert stats.auroc(regions.labels(tissue.elements), found) > 0.85
 
 
+def test_a_models_card_says_how_it_uses_the_track(tissue):
+    trees, machine = (
+        TissueModel.fit(recipe, tissue.measured, tissue.scales, 0).dump("test").card for recipe in RECIPES
+    )
+    assert trees["importance"] == {"DNase": pytest.approx(1)}
+    probability = machine["responses"]["DNase"]["probability"]
+    assert probability[0] < 0.5 < max(probability)
+
+
 def test_neighbouring_windows_make_one_predicted_enhancer():
     start = np.arange(5) * 1000
     windows = pl.DataFrame({"chrom": "chr1", "start": start, "end": start + 1000, "score": [0.9, 0.95, 0.1, 0.85, 0.2]})

@@ -11,7 +11,7 @@ from enhancer_assets.contacts.backend import keras, tf
 from enhancer_assets.contacts.encontact.fast_scoring import score_pairs
 from enhancer_assets.contacts.encontact.pair_network import PairNetwork
 from enhancer_assets.contacts.interface import ContactModel, Examples, Fitting
-from enhancer_assets.contacts.training import VALIDATION_SHARE, Batch, train
+from enhancer_assets.contacts.training import VALIDATION_SHARE, Batch, Losses, train
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.motifs.library import starting_kernels
@@ -25,6 +25,7 @@ _MOST_JASPAR_KERNELS = 512
 @dataclass(frozen=True)
 class EnContact(ContactModel):
     network: PairNetwork
+    losses: Losses | None = None
 
     @classmethod
     def fit(cls, recipe: Recipe, examples: Examples, fitting: Fitting) -> Self:
@@ -45,20 +46,20 @@ class EnContact(ContactModel):
                 yield codes[first[batch]], codes[second[batch]], examples.label[batch].astype(np.float32)
 
         optimizer = keras.optimizers.Adam(settings.learning_rate)
-        train(
+        losses = train(
             network, optimizer, lambda rng: batches(rng.permutation(trained)), lambda: batches(held), settings, fitting
         )
-        return cls(network)
+        return cls(network, losses)
 
     def predict(self, windows: Windows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return score_pairs(self.network, windows.sequence, first, second)
 
     def dump(self, card: dict[str, Any]) -> ModelFile:
-        return backend.dump_network(self.network, card)
+        return backend.dump_network(self.network, card | {"losses": self.losses})
 
     @classmethod
     def load(cls, file: ModelFile) -> Self:
-        return cls(backend.load_network(file))
+        return cls(backend.load_network(file), file.card.get("losses"))
 
     def kernels(self) -> np.ndarray:
         return np.concatenate([tower.kernel.numpy() for tower in self.network.towers], axis=2)

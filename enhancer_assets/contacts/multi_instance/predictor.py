@@ -20,7 +20,7 @@ from enhancer_assets.contacts.multi_instance.batches import (
 from enhancer_assets.contacts.multi_instance.loop_evidence import Anchoring, LoopRates
 from enhancer_assets.contacts.multi_instance.loop_network import KERNEL_WIDTH, LoopNetwork
 from enhancer_assets.contacts.pairs import Bags
-from enhancer_assets.contacts.training import VALIDATION_SHARE, Batch, train
+from enhancer_assets.contacts.training import VALIDATION_SHARE, Batch, Losses, train
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.genome.sequence import composition
@@ -78,6 +78,7 @@ class MultiInstance(ContactModel):
     network: LoopNetwork
     tracks: tuple[str, ...]
     rates: LoopRates = field(default_factory=LoopRates)
+    losses: Losses | None = None
 
     @classmethod
     def fit(cls, recipe: Recipe, examples: Examples, fitting: Fitting) -> Self:
@@ -126,10 +127,10 @@ class MultiInstance(ContactModel):
         )
         optimizer = keras.optimizers.AdamW(rate, weight_decay=_WEIGHT_DECAY, global_clipnorm=5.0)
         optimizer.exclude_from_weight_decay([network.rule])
-        train(
+        losses = train(
             network, optimizer, lambda rng: batches(rng.permutation(trained)), lambda: batches(held), settings, fitting
         )
-        return cls(network, tracks)
+        return cls(network, tracks, losses=losses)
 
     def _inputs(self, windows: Windows) -> _Inputs:
         return _Inputs(windows, self.tracks, self.network.sizes["kernels"] > 0)
@@ -186,12 +187,13 @@ class MultiInstance(ContactModel):
         return self.rates.probability(scores, bags.bag, anchoring.member)[np.searchsorted(anchoring.candidates, keys)]
 
     def dump(self, card: dict[str, Any]) -> ModelFile:
-        return backend.dump_network(self.network, card | {"tracks": self.tracks, "rates": asdict(self.rates)})
+        learned = {"tracks": self.tracks, "rates": asdict(self.rates), "losses": self.losses}
+        return backend.dump_network(self.network, card | learned)
 
     @classmethod
     def load(cls, file: ModelFile) -> Self:
         rates = LoopRates(**file.card.get("rates", {}))  # release 0.1.0 stored none
-        return cls(backend.load_network(file), tuple(file.card["tracks"]), rates)
+        return cls(backend.load_network(file), tuple(file.card["tracks"]), rates, file.card.get("losses"))
 
     def kernels(self) -> np.ndarray | None:
         return self.network.kernel.numpy() if self.network.sizes["kernels"] else None
