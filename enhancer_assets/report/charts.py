@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
+_BASE_COLOURS = (COLOURS[2], COLOURS[0], COLOURS[1], COLOURS[5])
 GREY = "#999999"
+_LEAST_WIDTH = 5.5  # inches, which a title needs
 
 
 @cache
@@ -42,8 +44,24 @@ def panels(
     from matplotlib.figure import Figure
 
     _set_style()
-    figure = Figure(figsize=(max(width * columns, 5.5), height * rows + 0.3), layout="constrained")
+    figure = Figure(figsize=(max(width * columns, _LEAST_WIDTH), height * rows + 0.3), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).ravel())
+
+
+def lone_panel(height: float = 3.0, left: float = 0.85) -> tuple["Figure", Any]:
+    """With margins given in inches, which halves the time to draw: fitting them means drawing twice."""
+    from matplotlib.figure import Figure
+
+    _set_style()
+    figure = Figure(figsize=(_LEAST_WIDTH, height))
+    axes = figure.add_axes((left / _LEAST_WIDTH, 0.5 / height, 1 - (left + 0.2) / _LEAST_WIDTH, 1 - 0.9 / height))
+    axes.locator_params(nbins=5)
+    return figure, axes
+
+
+def say_empty(axes: Any, why: str) -> None:
+    axes.text(0.5, 0.5, why, ha="center", transform=axes.transAxes)
+    axes.set(xticks=[], yticks=[])
 
 
 def render(figure: "Figure", kind: str) -> bytes:
@@ -81,8 +99,27 @@ def bars(
     if line is not None:
         axes.axvline(line, color="black", linestyle=":", linewidth=1)
     if table.is_empty():
-        axes.text(0.5, 0.5, "too few to test", ha="center", transform=axes.transAxes)
-        axes.set_xticks([])
+        say_empty(axes, "too few to test")
+
+
+def logo(axes: Any, heights: np.ndarray) -> None:
+    """Stacks `(positions, 4)` heights of A, C, G and T, with the tallest on top."""
+    from matplotlib.collections import PathCollection
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import TextPath
+    from matplotlib.transforms import Bbox, BboxTransform
+
+    letters = [TextPath((0, 0), base, prop=FontProperties(weight="bold")) for base in "ACGT"]
+    outlines = [Bbox([letter.vertices.min(axis=0), letter.vertices.max(axis=0)]) for letter in letters]
+    shapes, colours = [], []
+    for position, column in enumerate(heights):
+        order = np.argsort(column)
+        for base, top in zip(order, np.cumsum(column[order]), strict=True):
+            place = Bbox.from_extents(position - 0.47, top - column[base], position + 0.47, top)
+            shapes.append(letters[base].transformed(BboxTransform(outlines[base], place)))
+            colours.append(_BASE_COLOURS[base])
+    axes.add_collection(PathCollection(shapes, facecolors=colours, linewidths=0), autolim=False)
+    axes.set(xlim=(-0.5, len(heights) - 0.5), ylim=(0, max(heights.sum(axis=1).max(), 0.01)))
 
 
 def boxes(axes: Any, table: pl.DataFrame, label: str, value: str, axis: str) -> None:

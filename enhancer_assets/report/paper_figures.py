@@ -1,25 +1,25 @@
-"""One figure for each table that has one. The UI and the report show the same."""
+"""The figures of the report, most of them after a figure of one of the papers. The UI shows them too."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.motifs.kernels import information
-from enhancer_assets.report.charts import COLOURS, bars, boxes, facets, panels, render
+from enhancer_assets.report.charts import bars, boxes, facets, logo, lone_panel, panels
+from enhancer_assets.report.quantities import P_STRENGTH, log_bases
+from enhancer_assets.report.quick_charts import Chart, counts, histogram, labelled_bars
 from enhancer_assets.study import CONTROLS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["FIGURES", "draw", "render"]
 _CONTROLS = (*CONTROLS, "track_sum")
 _TOP = 10
+_DISTANCES = histogram(log_bases(pl.col("distance")), "Distance, log10 bases", "pairs", "kind")
 
 
-def _accuracy(*by: str) -> Callable[[pl.DataFrame], "Figure"]:
+def _accuracy(*by: str) -> Chart:
     def figure_of(table: pl.DataFrame) -> "Figure":
         figure, parts = facets(table, *by, height=1.2 + 0.22 * table["model"].n_unique())
         for axes, part in parts:
@@ -40,55 +40,25 @@ def _validation(table: pl.DataFrame) -> "Figure":
     return figure
 
 
-def _distances(table: pl.DataFrame) -> "Figure":
-    figure, (axes,) = panels()
-    for (kind,), pairs in sorted(table.partition_by("kind", as_dict=True).items()):
-        axes.hist(
-            np.log10(pairs["distance"].to_numpy() + 1),
-            40,
-            density=True,
-            histtype="step",
-            label=f"{kind} ({pairs.height:,})",
-        )
-    axes.set(xlabel="Distance, log10 bases", ylabel="Density of pairs")
-    axes.legend()
-    return figure
-
-
-def _probabilities(table: pl.DataFrame) -> "Figure":
-    figure, (axes,) = panels()
-    axes.hist(table["probability"], 40, (0, 1))
-    axes.set(xlabel="Probability", ylabel="Count")
-    return figure
-
-
 def _degrees(table: pl.DataFrame) -> "Figure":
-    figure, (axes,) = panels()
+    figure, axes = lone_panel()
     axes.bar(table["degree"], table["enhancers"])
     axes.set(xlabel="Degree", ylabel="Enhancers")
     return figure
 
 
 def _logos(table: pl.DataFrame) -> "Figure":
-    import logomaker
-    import pandas as pd
-
-    strongest = table.sort("effect", descending=True).head(4)
+    strongest = table.drop_nulls("effect").sort("effect", descending=True).head(4)
     figure, all_axes = panels(2, 2, 3.2, 1.3)
     for axes, row in zip(all_axes, strongest.iter_rows(named=True), strict=False):
         matrix = np.array(row["matrix"])
-        heights = pd.DataFrame(matrix * information(matrix)[:, None], columns=list("ACGT"))
-        logomaker.Logo(
-            heights,
-            ax=axes,
-            color_scheme=dict(zip("ACGT", (COLOURS[2], COLOURS[0], COLOURS[1], COLOURS[5]), strict=True)),
-        )
+        logo(axes, matrix * information(matrix)[:, None])
         axes.set(title=f"Kernel {row['kernel']}, effect {row['effect']:.2f}", xlabel="Position", ylabel="Bits")
     return figure
 
 
 def _co_opening(table: pl.DataFrame) -> "Figure":
-    figure, (axes,) = panels(height=1.6)
+    figure, axes = lone_panel(height=1.9, left=1.1)
     named = table.with_columns(group=pl.when("predicted").then(pl.lit("predicted")).otherwise(pl.lit("not predicted")))
     bars(axes, named, "group", "share", "Share co-opening (dotted: chance)", ["not predicted"], line=0.05)
     return figure
@@ -109,7 +79,7 @@ def _hub_activity(table: pl.DataFrame) -> "Figure":
 
 
 def _roc(table: pl.DataFrame) -> "Figure":
-    figure, (axes,) = panels()
+    figure, axes = lone_panel()
     for (model,), curve in table.partition_by("model", as_dict=True).items():
         axes.plot(curve["false_positive_rate"], curve["true_positive_rate"], label=model)
     axes.plot([0, 1], [0, 1], ":", color="black")
@@ -119,7 +89,7 @@ def _roc(table: pl.DataFrame) -> "Figure":
 
 
 def _sweep(table: pl.DataFrame) -> "Figure":
-    figure, (axes,) = panels()
+    figure, axes = lone_panel()
     for column, label, marker in (
         ("positive_accuracy", "Enhancers", "o"),
         ("negative_accuracy", "Random regions", "s"),
@@ -145,26 +115,17 @@ def _recovery(table: pl.DataFrame) -> "Figure":
 
 
 def _seed_distance(table: pl.DataFrame) -> "Figure":
-    figure, (axes,) = panels(height=1.6)
-    medians = table.select(**{"high-scoring": "high_median_distance", "others": "other_median_distance"}).unpivot()
-    bars(
-        axes,
-        medians.with_columns(pl.col("value") / 1000),
-        "variable",
-        "value",
-        "Median distance from the seed, kb",
-        ["others"],
-    )
-    return figure
+    medians = table.select(**{"high-scoring": "high_median_distance", "others": "other_median_distance"}) / 1000
+    return labelled_bars(medians.row(0, named=True), "Median distance from the seed, kb", grey=["others"])
 
 
 def _p_value_bars(axes: Any, table: pl.DataFrame, label: str, axis: str, **options: Any) -> None:
     """Bars as long as -log10 P, captioned with P itself: a small -log10 P would read as a small P."""
-    tested = table.drop_nulls("p_value").with_columns(strength=-pl.col("p_value").clip(1e-300).log10())
+    tested = table.drop_nulls("p_value").with_columns(strength=P_STRENGTH)
     bars(axes, tested, label, "strength", axis, captions=[f"P = {p:.2g}" for p in tested["p_value"]], **options)
 
 
-def _significance(label: str, *by: str) -> Callable[[pl.DataFrame], "Figure"]:
+def _significance(label: str, *by: str) -> Chart:
     def figure_of(table: pl.DataFrame) -> "Figure":
         figure, parts = facets(table, *by)
         for axes, part in parts:
@@ -193,20 +154,17 @@ def _expression(table: pl.DataFrame) -> "Figure":
     return figure
 
 
-def _unique_genes(table: pl.DataFrame) -> "Figure":
-    figure, (axes,) = panels(height=1.6)
-    bars(axes, table.group_by("snp_set", maintain_order=True).len(), "snp_set", "len", "Genes unique to the set")
-    return figure
-
-
 # In the order of the papers, with each figure's title.
-FIGURES: dict[str, tuple[str, Callable[[pl.DataFrame], "Figure"]]] = {
-    "enhancer_pairs": ("Distances of enhancer pairs", _distances),
+FIGURES: dict[str, tuple[str, Chart]] = {
+    "enhancer_pairs": ("Distances of enhancer pairs", _DISTANCES),
     "contact_accuracy": ("Held-out accuracy on 1v1 pairs", _accuracy("scheme", "split")),
     "prior_accuracy": ("Held-out accuracy of the score behind the hubs", _accuracy("scheme", "split")),
     "model_comparison": ("Comparison of contact models", _accuracy("scheme", "split")),
     "kernel_matrices": ("The kernels with the most effect", _logos),
-    "mvm_predictions": ("Probabilities of mvm candidates", _probabilities),
+    "mvm_predictions": (
+        "Probabilities of mvm candidates",
+        histogram("probability", "Probability", "candidates", span=(0, 1)),
+    ),
     "co_opening_shares": ("Co-opening of predicted pairs", _co_opening),
     "validation_overlap": ("Support from validation loops", _overlap),
     "validation_accuracy": ("Ranking of candidates against validation loops", _validation),
@@ -218,23 +176,13 @@ FIGURES: dict[str, tuple[str, Callable[[pl.DataFrame], "Figure"]]] = {
     "promoter_sweep": ("Promoters among the negatives", _sweep),
     "bound_negatives": ("Elements that the reference track marks", _bound),
     "enhancer_recovery": ("Recovery of held-out enhancers", _recovery),
-    "snp_scores": ("Enhancer probabilities of proxies", _probabilities),
+    "snp_scores": (
+        "Enhancer probabilities of proxies",
+        histogram("probability", "Probability", "proxies", span=(0, 1)),
+    ),
     "seed_distance_test": ("Distance of proxies from their seed", _seed_distance),
     "motif_families": ("Enriched motif families", _motif_families),
     "expression_tests": ("Tests of the nearest gene", _expression),
-    "unique_genes": ("Genes unique to each SNP set", _unique_genes),
+    "unique_genes": ("Genes unique to each SNP set", counts("snp_set", "Genes unique to the set")),
     "disease_enrichment": ("Disease terms of the unique genes", _significance("term", "snp_set")),
 }
-
-
-def titled(figure: "Figure", title: str, simulated: bool) -> "Figure":
-    figure.suptitle(title + " (simulated data)" * simulated, fontsize=10, fontweight="bold")
-    return figure
-
-
-def draw(name: str, value: pl.DataFrame | ModelFile, simulated: bool) -> "Figure | None":
-    """The figure of one cell line's or tissue's table or model."""
-    if name not in FIGURES or isinstance(value, ModelFile) or value.is_empty():
-        return None
-    title, figure_of = FIGURES[name]
-    return titled(figure_of(value), f"{title}: {value[0, 0]}", simulated)
