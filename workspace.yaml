@@ -1,4 +1,4 @@
 load_from:
   - python_module:
       module_name: enhancer_assets.definitions
-      location_name: enhancer_assets
+      location_name: enhancer_assets.definitions

@@ -10,9 +10,8 @@ import numpy as np
 import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from benchmarks.common import WORK, built, gathered, reference_study, show
+from benchmarks.common import WORK, built, examples_of, reference_study, show
 from enhancer_assets import stats
-from enhancer_assets.assets.contact_models import all_examples
 from enhancer_assets.contacts import chosen_model, evaluation
 from enhancer_assets.contacts.interface import Fitting
 from enhancer_assets.contacts.negatives import sample_negatives
@@ -29,7 +28,7 @@ PAPER_MODELS = ["encontact", "speid", "kmer_svm", "kmer_lr", "kmer_rf"]
 
 
 def tables(project, asset, *partitions):
-    return pl.concat(project.folder.load(f"{asset}/{partition}") for partition in partitions)
+    return pl.concat(project.records.load(f"{asset}/{partition}") for partition in partitions)
 
 
 def candidates():
@@ -52,7 +51,7 @@ def hubs():
     (study := WORK / "peaks_as_enhancers.toml").write_text(text.replace("../data", str(data)))
     project = Project.open(study, WORK / study.stem)
     build(project, project.graph.select(["hub_enhancers"], cell_line="K562"), lambda line: None, report=False)
-    nodes, found = project.folder.load("network_nodes"), tables(project, "hub_enhancers", "K562")
+    nodes, found = project.records.load("network_nodes"), tables(project, "hub_enhancers", "K562")
     show(nodes.group_by("kind").agg(enhancers=pl.len(), elements=pl.col("element").n_unique()))
     show(found.join(nodes, on="enhancer_id").group_by("kind").agg(hubs=pl.len(), least=pl.col("degree").min()))
 
@@ -61,7 +60,7 @@ def single_pairs():
     """Against boosted trees on each track's 2 kb signal. The model was designed on the even chromosomes."""
     project, rows = built(reference_study("genome"), "contact_heldout"), []
     for cell_line in project.study.cell_lines:
-        examples = gathered(project, all_examples, "contact_heldout", cell_line)
+        examples = examples_of(project, cell_line)
         index, signal, parts = examples.windows.index, examples.windows.means[:, :, OWN_SCALE], []
 
         def features(keys, index=index, signal=signal):
@@ -90,7 +89,7 @@ def single_pairs():
 
 
 def _examples(project, cell_line, scheme, seed):
-    examples = gathered(project, all_examples, "contact_heldout", cell_line)
+    examples = examples_of(project, cell_line)
     pairs, loops = (tables(project, name, cell_line) for name in ("enhancer_pairs", "contacts"))
     negatives = sample_negatives(
         examples.windows.index.table, pairs, scheme, stats.generator(seed, "negatives", scheme)
@@ -231,7 +230,7 @@ def calibration():
 
 def loop_sums(project):
     """The summed probability of each loop that holds no 1v1 pair."""
-    index, sums = EnhancerIndex(project.folder.load("enhancers")), []
+    index, sums = EnhancerIndex(project.records.load("enhancers")), []
     for cell_line in project.study.cell_lines:
         bags, scored = index.bags(tables(project, "contacts", cell_line)), tables(project, "mvm_predictions", cell_line)
         members = pl.DataFrame({"bag": bags.bag, "key": bags.key}).join(

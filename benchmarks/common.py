@@ -10,10 +10,11 @@ from pathlib import Path
 import polars as pl
 import psutil
 
-from enhancer_assets.assets.builder import Call
-from enhancer_assets.assets.graph import STEPS, Task
+from enhancer_assets.contacts import chosen_model
+from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.runtime.build import build
 from enhancer_assets.runtime.project import Project
+from enhancer_assets.storage.records import Task
 
 COMMAND = [sys.executable, "-m", "enhancer_assets"]
 WORK = Path(os.environ.get("ENHANCER_ASSETS_BENCHMARKS", "results/benchmarks")).resolve()
@@ -30,10 +31,15 @@ def built(study, *assets):
     return project
 
 
-def gathered(project, function, asset, *partition):
-    """What one of the assets' suppliers gives for a task."""
-    builder = project.builder()
-    return Call(builder, Task(STEPS[asset], partition), lambda up: builder.folder.load(str(up)))(function)
+def examples_of(project, cell_line):
+    """What the cell line's contact model is trained on."""
+    given = {
+        up.asset: project.records.load(up)
+        for up in project.graph.upstream[Task("contact_heldout", cell_line)]
+        if up.asset != "training_data"
+    }
+    windows = Windows.of(given["enhancers"], given.get("enhancer_sequences"), given.get("enhancer_signal"))
+    return chosen_model.examples_of(windows, given["contacts"], given["enhancer_pairs"], given["negatives"])
 
 
 def run_measured(command, **options):

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from benchmarks.common import show
-from enhancer_assets.assets.builder import Call
-from enhancer_assets.assets.graph import STEPS, Task
+from enhancer_assets.runtime.planner import Planner
 from enhancer_assets.runtime.project import Project
 from enhancer_assets.simulate.study import TISSUE, simulate
 from enhancer_assets.simulate.world import Size
+from enhancer_assets.storage.records import Task
 
 SIZE = Size(
     chromosomes=6,
@@ -39,14 +39,14 @@ def null_tables(seed, names):
         study = simulate(Path(folder), SIZE, seed, planted=False)
         for heading, lines in SETTINGS.items():
             study.write_text(study.read_text().replace(heading, f"{heading}\n{lines}"))
-        builder, known = Project.open(study, Path(folder, "results")).builder(), {}
+        planner, known = Planner(Project.open(study, Path(folder, "results"))), {}
 
         def table(task):
             if task not in known:
-                known[task] = Call(builder, task, table).result()
+                known[task] = planner.compute(task, table)
             return known[task]
 
-        return {name: table(Task(STEPS[name], ("SimA",) if name == "co_opening" else (TISSUE,))) for name in names}
+        return {name: table(Task(name, "SimA" if name == "co_opening" else TISSUE)) for name in names}
 
 
 def false_positives(seeds):

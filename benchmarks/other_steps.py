@@ -7,12 +7,12 @@ from itertools import cycle
 
 import click
 
-from benchmarks.common import COMMAND, WORK, gathered, run_measured, show
-from enhancer_assets.assets.contact_models import all_examples
-from enhancer_assets.assets.graph import STEPS, Task
+from benchmarks.common import COMMAND, WORK, examples_of, run_measured, show
 from enhancer_assets.contacts import chosen_model
 from enhancer_assets.contacts.interface import Fitting
+from enhancer_assets.runtime.planner import Planner
 from enhancer_assets.runtime.project import Project
+from enhancer_assets.storage.records import Task
 from enhancer_assets.study import SCHEMES
 
 
@@ -23,11 +23,11 @@ def seconds(action):
 
 
 def in_python(project):
-    tasks = [Task(STEPS["negatives"], ("SimA", scheme)) for scheme in SCHEMES]
-    tasks += [Task(STEPS[name], ("SimA",)) for name in ("mvm_predictions", "co_opening", "validation_overlap")]
+    tasks = [Task("negatives", f"SimA|{scheme}") for scheme in SCHEMES]
+    tasks += [Task(name, "SimA") for name in ("mvm_predictions", "co_opening", "validation_overlap")]
     for task in tasks:
-        yield {"step": str(task), "seconds": seconds(partial(project.builder().build, task))}
-    examples = gathered(project, all_examples, "contact_heldout", "SimA")
+        yield {"step": str(task), "seconds": seconds(partial(Planner(project).compute, task, project.records.load))}
+    examples = examples_of(project, "SimA")
     for name in ("kmer_lr", "kmer_svm", "kmer_rf"):
         fit = partial(chosen_model.fit, project.study.contacts.recipe_for(name), examples, Fitting("", 0))
         yield {"step": f"fitting {name}", "seconds": seconds(fit)}

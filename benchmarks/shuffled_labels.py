@@ -9,6 +9,7 @@ import polars as pl
 from benchmarks.common import built, reference_study, show
 from enhancer_assets.contacts import hub_activity, network, validation
 from enhancer_assets.contacts.pairs import EnhancerIndex, among, distinct
+from enhancer_assets.runtime.planner import Planner
 
 RESAMPLES = 200
 
@@ -51,7 +52,7 @@ def hub_p_values(enhancers, groups, counts, rng):
 
 def false_positives(project, draws):
     """For each test, whether each P-value that it gave was below 0.05."""
-    load, inputs, found = project.folder.load, project.builder().inputs, defaultdict(list)
+    load, inputs, found = project.records.load, Planner(project).inputs, defaultdict(list)
     enhancers, genes, nodes, counts = map(load, ("enhancers", "genes", "network_nodes", "enhancer_activity"))
     for name, cell_line in project.study.cell_lines.items():
         loops, predictions, pairs = (

@@ -90,12 +90,13 @@ class ScorePairs(Case):
     def baseline(self):
         from benchmarks.plain_keras import plain_copy, plain_probabilities
         from enhancer_assets.contacts import chosen_model
+        from enhancer_assets.runtime.planner import Planner
         from enhancer_assets.runtime.project import Project
 
         project = Project.open(*self._study()[1::2])
-        model = plain_copy(chosen_model.load(project.folder.load("contact_model/SimA")).network)
+        model = plain_copy(chosen_model.load(project.records.load("contact_model/SimA")).network)
         table = pl.read_csv(self.folder / "pairs.bedpe", separator="\t", has_header=False, new_columns=list("abcdef"))
-        fasta, rows = project.builder().inputs.fasta, np.arange(400)
+        fasta, rows = Planner(project).inputs.reference.fasta, np.arange(400)
         codes = np.concatenate(
             [fasta.codes(table.head(400).select(chrom=c, start=s, end=e)) for c, s, e in ("abc", "def")]
         )

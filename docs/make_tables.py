@@ -1,7 +1,6 @@
 """Prints `tables.md` from the assets and their schemas."""
 
-from enhancer_assets.assets.factory import column_docs
-from enhancer_assets.assets.graph import GROUPS
+from enhancer_assets.assets.groups import GROUPS
 
 INTRODUCTION = """\
 # The tables
@@ -14,13 +13,13 @@ and chromosomes are spelled `chr1`. The headings are the groups in the UI."""
 
 def lines():
     yield INTRODUCTION
-    for group in GROUPS:
-        yield f"\n## {group.name}"
-        for step in group.steps:
-            yield f"\n### `{step.name}`\n\n{step.description}"
-            if step.schema:
+    for group, assets in GROUPS.items():
+        yield f"\n## {group}"
+        for asset in assets:
+            yield f"\n### `{asset.name}`\n\n{asset.description}"
+            if asset.table:
                 yield "\n| Column | Type | Meaning |\n|---|---|---|"
-                for name, kind, meaning in column_docs(step):
+                for name, kind, meaning in asset.table.columns:
                     yield "| `{}` | {} | {} |".format(name, kind, meaning.replace("|", r"\|"))
 
 

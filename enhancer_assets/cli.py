@@ -91,12 +91,19 @@ def run(
     study: Path | None, results: Path | None, select: tuple[str, ...], comparison: bool, refresh: bool, adopt: bool
 ) -> None:
     """Build what is missing or stale, and summarise the results."""
+    from enhancer_assets.runtime import settled
+
+    request = repr((select, comparison))
+    if not (refresh or adopt) and (unchanged := settled.summary_of(study, results, request)):
+        click.echo(unchanged)
+        return
     from enhancer_assets.runtime import summary
     from enhancer_assets.runtime.build import build
 
     project = _project(study, results, adopt)
     tasks = project.graph.select(select, comparison)
     click.echo("\n".join(summary.of_run(project, tasks, build(project, tasks, _say, refresh))))
+    settled.add_summary(project.folder, request, "\n".join(summary.of_run(project, tasks, [])))
 
 
 @main.command()
@@ -147,7 +154,7 @@ def worker(study: Path | None, results: Path | None) -> None:
 
     if study:
         os.environ.update(thread_limits(load_study(study)))  # before any library reads them
-    from enhancer_assets.runtime.executors import serve_as_worker
+    from enhancer_assets.runtime.celery_queue import serve_as_worker
 
     serve_as_worker(_project(study, results))
 
@@ -159,6 +166,7 @@ def query(sql: str, study: Path | None, results: Path | None) -> None:
     """Run SQL over all results. Prints a table, or TSV when piped."""
     import duckdb
 
+    from enhancer_assets.runtime import freshness
     from enhancer_assets.storage import catalog, ownership
     from enhancer_assets.storage.folder import ResultsFolder
     from enhancer_assets.study import DEMO, load_study, results_path
@@ -170,7 +178,7 @@ def query(sql: str, study: Path | None, results: Path | None) -> None:
     else:
         folder = ResultsFolder(results or results_path(DEMO))
     connection = catalog.connect(folder)
-    for warning in catalog.warnings_for(folder):
+    for warning in freshness.warnings_for(folder, study and study.resolve()):
         _say(f"Warning: {warning}")
     try:
         if (found := connection.sql(sql)) is not None:

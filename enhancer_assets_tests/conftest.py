@@ -46,7 +46,7 @@ def small(small_inputs, tmp_path):
 
 
 @pytest.fixture
-def without_dagster():
+def in_process():
     with building_in_process():
         yield
 

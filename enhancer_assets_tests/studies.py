@@ -4,17 +4,23 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
+import dagster as dg
 import polars as pl
 
+from enhancer_assets.runtime.asset_jobs import asset_job
 from enhancer_assets.runtime.build import build
+from enhancer_assets.runtime.dispatch import Dispatcher
 from enhancer_assets.runtime.project import Project
-from enhancer_assets.runtime.scheduling import Scheduler
+from enhancer_assets.runtime.workers import run_assets
 from enhancer_assets.simulate.study import simulate
 from enhancer_assets.simulate.world import Size
+from enhancer_assets.storage import io_manager
 
 REPOSITORY = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "enhancer_assets"]
@@ -109,17 +115,23 @@ def copy_small_study(inputs, folder):
     return EditableStudy(folder / "inputs" / "study.toml", Results(folder / "results"))
 
 
+@contextmanager
 def building_in_process():
-    """The same decisions and the same files, minus the seconds that starting Dagster and its workers takes."""
+    """The same Dagster runs and the same files, minus the seconds that workers, figures and a history on disk take."""
 
-    def pool(scheduler):
+    def pool(dispatcher):
+        project = dispatcher._project
+        job = asset_job(project)
+
         def start(run):
-            builder, done = scheduler._project.builder(), Future()
-            for task in run:
-                builder.folder.store(builder.build(task)[0])
-            done.set_result(None)
+            (done := Future()).set_result(run_assets(job, dispatcher._instance, run, project.root))
             return done
 
         return start, 1
 
-    return mock.patch.object(Scheduler, "_pool", property(pool))
+    with (
+        mock.patch.object(Dispatcher, "_pool", property(cache(pool))),
+        mock.patch.object(io_manager, "figures", mock.Mock(draw=lambda *_: None)),
+        mock.patch("enhancer_assets.runtime.dispatch.open_instance", lambda *_: dg.DagsterInstance.ephemeral()),
+    ):
+        yield

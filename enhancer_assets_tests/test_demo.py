@@ -11,10 +11,8 @@ import pyBigWig
 import pytest
 
 from benchmarks.accuracy import loop_sums
+from benchmarks.common import examples_of
 from enhancer_assets import stats
-from enhancer_assets.assets.builder import Call
-from enhancer_assets.assets.contact_models import all_examples
-from enhancer_assets.assets.graph import STEPS, Task
 from enhancer_assets.contacts import chosen_model, evaluation
 from enhancer_assets.contacts.interface import Fitting
 from enhancer_assets.motifs.library import jaspar
@@ -71,10 +69,7 @@ def test_hardly_a_loop_is_left_without_a_contact(demo):
 
 def test_shuffled_labels_fall_to_chance(demo):
     project = Project.open(None, demo.root)
-    builder = project.builder()
-    examples = Call(builder, Task(STEPS["contact_heldout"], ("SimA",)), lambda up: builder.folder.load(str(up)))(
-        all_examples
-    )
+    examples = examples_of(project, "SimA")
     windows, order = examples.windows, np.random.default_rng(0).permutation(examples.windows.index.count)
     # The loops are labels too, so all are shuffled at once, by dealing each enhancer another's data.
     dealt = replace(
@@ -168,7 +163,7 @@ def test_scoring_regions_equals_the_studys_own_scores(demo, tmp_path, kind):
 
 def test_a_copy_scans_its_genome_and_sets_the_scan_aside_once_stale(demo, tmp_path):
     copy = Results(shutil.copytree(demo.root, tmp_path / "copy"))
-    assert "Built 2 results" in cli("run", "--results", copy.root, "--select", "genome_scan").stdout
+    assert "Built 3 results" in cli("run", "--results", copy.root, "--select", "genome_scan").stdout
     best = copy["genome_scan"].sort("score").row(-1, named=True)
     with pyBigWig.open(str(copy.root / "exports/sim_heart.scores.bigWig")) as scores:
         assert scores.values(best["chrom"], best["start"], best["start"] + 1) == pytest.approx([best["score"]])

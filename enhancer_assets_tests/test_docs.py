@@ -4,7 +4,10 @@ import re
 import runpy
 import shlex
 import shutil
+import subprocess
+import sys
 
+import polars as pl
 import pytest
 from pydantic import BaseModel
 
@@ -57,6 +60,17 @@ def test_the_commands_on_the_demo_print_tables(demo, monkeypatch):
     assert "Nothing to rebuild" in run_all("README.md", folder)[0]
     exec(blocks("results.md", "python")[0], names := {})
     assert names["hubs"].equals(demo["hub_enhancers"].filter(cell_line="SimA"))
+
+
+def test_a_users_own_asset_builds_on_what_run_built(demo, tmp_path):
+    shutil.copytree(demo.root, tmp_path / "results/demo")
+    (tmp_path / "my_assets.py").write_text(blocks("your-assets.md", "python")[0])
+    materialize = shlex.split(blocks("your-assets.md", "sh")[0].splitlines()[0])
+    subprocess.run([sys.executable, "-m", *materialize], cwd=tmp_path, check=True)
+    assert "Nothing to rebuild" in cli("run", cwd=tmp_path).stdout
+    found = pl.read_csv(run_all("your-assets.md", tmp_path)[0].encode(), separator="\t")
+    shared = demo["hub_enhancers"].filter(pl.col("element").is_duplicated())
+    assert found.height and sorted(found["element"]) == sorted(set(shared["element"]))
 
 
 @pytest.mark.parametrize("page", ["tables", "columns"])

@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from enhancer_assets.assets.graph import Graph
+from enhancer_assets.runtime.graph import StudyGraph
 from enhancer_assets.study import load_study
 from enhancer_assets_tests.mirror import Mirror
 from enhancer_assets_tests.servers import file_server
@@ -19,10 +19,10 @@ def build_quietly(study, *assets):
 
 @pytest.mark.parametrize(("name", "asset"), [("contacts", "hub_enhancers"), ("gwas", "variant_targets")])
 def test_an_example_gives_what_it_promises(name, asset):
-    assert asset in Graph(load_study(REPOSITORY / f"data/{name}.toml")).steps
+    assert asset in StudyGraph(load_study(REPOSITORY / f"data/{name}.toml")).declared
 
 
-def test_the_papers_study_runs_against_a_mirror(small_inputs, tmp_path, without_dagster):
+def test_the_papers_study_runs_against_a_mirror(small_inputs, tmp_path, in_process):
     study = EditableStudy(tmp_path / "study.toml", Results(tmp_path / "results"))
     with file_server() as server:
         mirror = Mirror(small_inputs, load_study(PAPERS), server.url)
@@ -43,7 +43,7 @@ def test_the_papers_study_runs_against_a_mirror(small_inputs, tmp_path, without_
     assert results["rejected_rows"].is_empty()
 
 
-def test_a_mouse_study_takes_its_chromosomes_and_elements_from_its_own_files(small, without_dagster):
+def test_a_mouse_study_takes_its_chromosomes_and_elements_from_its_own_files(small, in_process):
     human = build_quietly(small, "tissue_elements")["tissue_elements"]
     small.edit('assembly = "simulated"', 'assembly = "GRCm39"')
     vista = small.file("vista.fa").read_text()

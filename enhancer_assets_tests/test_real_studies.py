@@ -11,7 +11,7 @@ from enhancer_assets.contacts.interface import Fitting
 from enhancer_assets.contacts.negatives import sample_negatives
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.runtime.project import Project
-from enhancer_assets.storage.inputs import Inputs
+from enhancer_assets.storage.inputs.loading import Inputs
 from enhancer_assets.study import Recipe, Source
 from enhancer_assets.variants import alleles
 from enhancer_assets_tests.studies import Results, cli
@@ -97,7 +97,9 @@ def test_on_the_whole_genome_candidates_beat_the_rule_and_shuffled_labels_pass_n
 def test_the_1000_genomes_alleles_are_oriented_by_the_real_fasta(reference, tmp_path):
     project = Project.open(reference / "studies/chr20.toml", tmp_path)
     inputs = Inputs(project.study, project.folder)
-    panel = inputs.parsed(Source(path=str(reference / "data/gwas/1000G_EUR343_chr13-22_cardio_windows.bed"), kind="ld"))
-    oriented = alleles.orient(panel.table.filter(chrom="chr20"), inputs.fasta)
+    panel = inputs.parser.parsed(
+        Source(path=str(reference / "data/gwas/1000G_EUR343_chr13-22_cardio_windows.bed"), kind="ld")
+    )
+    oriented = alleles.orient(panel.table.filter(chrom="chr20"), inputs.reference.fasta)
     assert (oriented.height, oriented["ref"].null_count()) == (3876, 0)
     assert oriented.filter(pl.col("ref") == pl.col("allele1")).height == 2818  # the .bim's second allele

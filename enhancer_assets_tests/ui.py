@@ -12,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from enhancer_assets_tests.servers import free_port, running, wait_until
 from enhancer_assets_tests.studies import COMMAND
 
+_REPOSITORY = 'repositoryLocationName: "enhancer_assets.definitions", repositoryName: "__repository__"'
 FINISHED = ("SUCCESS", "FAILURE", "CANCELED")
 
 
@@ -40,6 +41,53 @@ class Ui:
         runs = [run | {"tags": {t["key"]: t["value"] for t in run["tags"]}} for run in found["runsOrError"]["results"]]
         return [run for run in reversed(runs) if tag in run["tags"] and run["status"] in FINISHED]
 
+    def status(self):
+        """Dagster's own word on each result, by task."""
+        nodes = self.ask("{ assetNodes { assetKey { path } isMaterializable isPartitioned staleStatus } }")[
+            "assetNodes"
+        ]
+        built = {node["assetKey"]["path"][-1]: node for node in nodes if node["isMaterializable"]}
+        found = {name: node["staleStatus"] for name, node in built.items() if not node["isPartitioned"]}
+        keys = ", ".join(f'{{path: ["{name}"]}}' for name in built.keys() - found.keys())
+        query = f"{{ assetNodes(assetKeys: [{keys}]) {{ assetKey {{ path }} partitionKeys staleStatusByPartition }} }}"
+        for node in self.ask(query)["assetNodes"]:
+            for key, status in zip(node["partitionKeys"], node["staleStatusByPartition"], strict=True):
+                found["/".join([*node["assetKey"]["path"], *key.split("|")])] = status
+        return found
+
+    def unsynced(self):
+        return {task for task, status in self.status().items() if status != "FRESH"}
+
+    def launch(self, job, partition=None, assets=()):
+        """The new run's id."""
+        chosen = ", ".join(f'{{path: ["{name}"]}}' for name in assets)
+        selector = f'{{{_REPOSITORY}, jobName: "{job}"' + f", assetSelection: [{chosen}]" * bool(assets) + "}"
+        tags = f', executionMetadata: {{tags: [{{key: "dagster/partition", value: "{partition}"}}]}}' * bool(partition)
+        return self._started(f"launchRun(executionParams: {{selector: {selector}{tags}}})")
+
+    def re_execute(self, run):
+        return self._started(f'launchRunReexecution(reexecutionParams: {{parentRunId: "{run}", strategy: ALL_STEPS}})')
+
+    def _started(self, mutation):
+        answer = self.ask(f"mutation {{ it: {mutation} {{ __typename ... on LaunchRunSuccess {{ run {{ id }} }} }} }}")
+        assert "run" in answer["it"], answer
+        return answer["it"]["run"]["id"]
+
+    def outcome(self, run):
+        def finished():
+            status = self.ask(f'{{ runOrError(runId: "{run}") {{ ... on Run {{ status }} }} }}')["runOrError"]["status"]
+            return status in FINISHED and status
+
+        return wait_until(finished, 300)
+
+    def switch_sensor(self, name, on):
+        selector = f'sensorSelector: {{{_REPOSITORY}, sensorName: "{name}"}}'
+        if on:
+            self.ask(f"mutation {{ startSensor({selector}) {{ __typename }} }}")
+        else:
+            known = self.ask(f"{{ sensorOrError({selector}) {{ ... on Sensor {{ id }} }} }}")["sensorOrError"]["id"]
+            self.ask(f'mutation {{ stopSensor(id: "{known}") {{ __typename }} }}')
+
     def addresses(self):
         """Every address that the UI's processes listen on or are connected to."""
         found = set()
@@ -49,10 +97,14 @@ class Ui:
         return found
 
 
-@contextmanager
 def serving(study, command=COMMAND):
+    return started([*command, "ui", *study.options], cwd=study.path.parent)
+
+
+@contextmanager
+def started(command, **options):
     port = free_port()
-    with running([*command, "ui", *study.options, "--port", port], cwd=study.path.parent) as process:
+    with running([*command, "--port", port], **options) as process:
         ui = Ui(f"http://127.0.0.1:{port}", psutil.Process(process.pid))
         wait_until(lambda: process.poll() is not None or ui.assets())
         assert process.poll() is None

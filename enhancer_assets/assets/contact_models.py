@@ -1,103 +1,91 @@
-"""The contact model: training, held-out accuracy, predictions, and the comparison of all models."""
-
-from typing import Annotated, Any
+"""The contact model: training, held-out accuracy, and predictions."""
 
 import polars as pl
 
-from enhancer_assets.assets.keys import ContactFolds, ContactRecipe
-from enhancer_assets.assets.steps import CELL_LINE, SCHEME, From, Group, Key, Upstream
+from enhancer_assets.assets.declaration import cell_lines, file_asset, table_asset
+from enhancer_assets.assets.files import GenomeFiles
+from enhancer_assets.assets.settings import (
+    ContactRecipe,
+    HoldoutSettings,
+    ModelInputs,
+    Owner,
+    PredictionSettings,
+    Seed,
+    Training,
+)
 from enhancer_assets.contacts import chosen_model, evaluation
-from enhancer_assets.contacts.interface import Examples, Fitting
+from enhancer_assets.contacts.interface import Fitting
 from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.formats.model_files import ModelFile
-from enhancer_assets.genome.chromosomes import Genome
 from enhancer_assets.storage.schemas import contacts as tables
-from enhancer_assets.study import CONTROLS, Comparison, Recipe
-
-group, comparison = Group("contacts_2_model"), Group("contacts_6_comparison")
-
-# An input that the chosen model does not read must not retrain it.
-_Sequences = Annotated[pl.DataFrame | None, Upstream(True, lambda study: "sequence" in study.contacts.recipe.inputs)]
-_Signal = Annotated[pl.DataFrame | None, Upstream(True, lambda study: "tracks" in study.contacts.recipe.inputs)]
+from enhancer_assets.storage.schemas.columns import Finding
+from enhancer_assets.study import CONTROLS, Recipe, Study
 
 
-def _model_windows(enhancers: pl.DataFrame, enhancer_sequences: _Sequences, enhancer_signal: _Signal) -> Windows:
-    return Windows.of(enhancers, enhancer_sequences, enhancer_signal)
+def unread_by_model(study: Study) -> set[str]:
+    """An input that the chosen model does not read must not retrain it."""
+    assets = {"sequence": "enhancer_sequences", "tracks": "enhancer_signal"}
+    return {asset for kind, asset in assets.items() if kind not in study.contacts.recipe.inputs}
 
 
-ModelWindows = Annotated[Windows, From(_model_windows)]
+@table_asset(Finding, partitions_def=cell_lines, screen=Finding.sentence)
+def training_data(
+    enhancer_pairs: pl.DataFrame, negatives: pl.DataFrame, recipe: ContactRecipe, given: ModelInputs, owner: Owner
+) -> pl.DataFrame:
+    """One row: that there is enough to train the contact model on. It fails if there is not."""
+    available = {name for name, held in (("sequence", given.fasta), ("tracks", given.tracks)) if held}
+    return Finding.of(
+        True, chosen_model.check_trainable(owner.name, recipe.model, available, enhancer_pairs, negatives)
+    )
 
 
-def all_examples(
+@file_asset(partitions_def=cell_lines, after=[training_data], ignores=unread_by_model, slow=True)
+def contact_model(
     enhancers: pl.DataFrame,
     enhancer_sequences: pl.DataFrame | None,
     enhancer_signal: pl.DataFrame | None,
     contacts: pl.DataFrame,
     enhancer_pairs: pl.DataFrame,
     negatives: pl.DataFrame,
-) -> Examples:
-    return chosen_model.examples_of(
-        Windows.of(enhancers, enhancer_sequences, enhancer_signal), contacts, enhancer_pairs, negatives
-    )
-
-
-AllExamples = Annotated[Examples, From(all_examples)]
-
-
-def _trainable(
-    cell_line: str,
     recipe: ContactRecipe,
-    fasta: Annotated[object, Key("genome.fasta")],
-    tracks: Annotated[object, Key("cell_lines.{cell_line}.tracks")],
-    enhancer_pairs: pl.DataFrame,
-    negatives: pl.DataFrame,
-) -> str:
-    available = {name for name, held in (("sequence", fasta), ("tracks", tracks)) if held}
-    return chosen_model.check_trainable(cell_line, recipe, available, enhancer_pairs, negatives)
+    seed: Seed,
+    training: Training,
+    genome: GenomeFiles,
+) -> ModelFile:
+    """The model that `contacts.model` names, trained on all of the cell line's loops."""
+    windows = Windows.of(enhancers, enhancer_sequences, enhancer_signal)
+    examples = chosen_model.examples_of(windows, contacts, enhancer_pairs, negatives)
+    fitting = Fitting(training.name, seed.seed, training.checkpoints("contact_model"))
+    return chosen_model.train(recipe.model, examples, contacts, fitting, genome.read().assembly)
 
 
-@group.asset(None, by=CELL_LINE, slow=True, screen=_trainable)
-def contact_model(
-    windows: ModelWindows,
+@table_asset(tables.HeldoutPredictions, partitions_def=cell_lines, after=[training_data], slow=True)
+def contact_heldout(
+    enhancers: pl.DataFrame,
+    enhancer_sequences: pl.DataFrame | None,
+    enhancer_signal: pl.DataFrame | None,
     contacts: pl.DataFrame,
     enhancer_pairs: pl.DataFrame,
     negatives: pl.DataFrame,
     recipe: ContactRecipe,
-    fitting: Fitting,
-    genome: Genome,
-) -> ModelFile:
-    """The model that `contacts.model` names, trained on all of the cell line's loops."""
-    examples = chosen_model.examples_of(windows, contacts, enhancer_pairs, negatives)
-    return chosen_model.train(recipe, examples, contacts, fitting, genome.assembly)
-
-
-@group.asset(tables.HeldoutPredictions, by=CELL_LINE, slow=True, screen=_trainable)
-def contact_heldout(
-    examples: AllExamples,
-    recipe: ContactRecipe,
-    folds: ContactFolds,
-    scheme_used: Annotated[str, Key("contacts.scheme")],
-    fitting: Fitting,
+    holdout: HoldoutSettings,
+    seed: Seed,
+    training: Training,
 ) -> pl.DataFrame:
     """One row per pair and scorer: the chosen model and the controls, with chromosomes held out."""
-    recipes = [recipe, *map(Recipe.of_control, CONTROLS)]
-    return evaluation.held_out(examples, recipes, "chromosome", folds, fitting).with_columns(scheme=pl.lit(scheme_used))
+    windows = Windows.of(enhancers, enhancer_sequences, enhancer_signal)
+    examples = chosen_model.examples_of(windows, contacts, enhancer_pairs, negatives)
+    fitting = Fitting(training.name, seed.seed, training.checkpoints("contact_heldout"))
+    recipes = [recipe.model, *map(Recipe.of_control, CONTROLS)]
+    tested = evaluation.held_out(examples, recipes, "chromosome", holdout.folds, fitting)
+    return tested.with_columns(scheme=pl.lit(holdout.scheme))
 
 
 def beats_controls(table: pl.DataFrame) -> tuple[bool, str]:
     return evaluation.verdict(table)
 
 
-def aurocs(table: pl.DataFrame) -> dict[str, Any]:
-    return {
-        f"{model} AUROC": auroc
-        for model, auroc in table.unique("model", keep="first", maintain_order=True)
-        .select("model", "auroc")
-        .iter_rows()
-    }
-
-
-@group.asset(tables.ModelComparison, by=CELL_LINE, check=beats_controls, headline=aurocs)
+@table_asset(tables.ModelComparison, partitions_def=cell_lines, check=beats_controls)
 def contact_accuracy(contact_heldout: pl.DataFrame, enhancers: pl.DataFrame) -> pl.DataFrame:
     """One row per scorer: held-out AUROC and AUPRC of the chosen model and the controls."""
     return evaluation.compare(contact_heldout, enhancers)
@@ -107,44 +95,22 @@ def prior_beats_controls(table: pl.DataFrame) -> tuple[bool, str]:
     return evaluation.verdict(table, "held-out AUROC of the score behind the hubs")
 
 
-@group.asset(tables.ModelComparison, by=CELL_LINE, check=prior_beats_controls, headline=aurocs)
+@table_asset(tables.ModelComparison, partitions_def=cell_lines, check=prior_beats_controls)
 def prior_accuracy(contact_heldout: pl.DataFrame, enhancers: pl.DataFrame) -> pl.DataFrame:
     """One row per scorer: as `contact_accuracy`, for the score that mvm probabilities and hubs start from."""
     return evaluation.compare(contact_heldout, enhancers, "prior")
 
 
-@group.asset(
-    tables.MvmPredictions,
-    by=CELL_LINE,
-    headline=lambda table: {"predicted contacts": table["predicted"].sum()},
-)
+@table_asset(tables.MvmPredictions, partitions_def=cell_lines, ignores=unread_by_model)
 def mvm_predictions(
     contact_model: ModelFile,
-    windows: ModelWindows,
+    enhancers: pl.DataFrame,
+    enhancer_sequences: pl.DataFrame | None,
+    enhancer_signal: pl.DataFrame | None,
     contacts: pl.DataFrame,
     enhancer_pairs: pl.DataFrame,
-    threshold: Annotated[float, Key("contacts.threshold")],
+    prediction: PredictionSettings,
 ) -> pl.DataFrame:
     """One row per mvm candidate, with the probability that it is a real contact."""
-    return chosen_model.predict_candidates(contact_model, windows, contacts, enhancer_pairs, threshold)
-
-
-@comparison.asset(tables.HeldoutPredictions, by=SCHEME, on_request=True, slow=True)
-def heldout_predictions(
-    examples: AllExamples,
-    scheme: str,
-    grid: Annotated[Comparison, Key("comparison")],
-    recipes: Annotated[list[Recipe], Key("compared")],
-    folds: ContactFolds,
-    fitting: Fitting,
-) -> pl.DataFrame:
-    """One row per pair, scorer and split: every model that has its inputs, on identical pairs and folds."""
-    splits = dict.fromkeys(grid.splits if scheme in grid.schemes else ())
-    parts = [evaluation.held_out(examples, recipes, split, folds, fitting, grid.train_chromosomes) for split in splits]
-    return pl.concat([pl.DataFrame(), *parts], how="diagonal")
-
-
-@comparison.asset(tables.ModelComparison, by=SCHEME, on_request=True)
-def model_comparison(heldout_predictions: pl.DataFrame, enhancers: pl.DataFrame) -> pl.DataFrame:
-    """One row per scorer and split: held-out AUROC and AUPRC, with intervals."""
-    return evaluation.compare(heldout_predictions, enhancers)
+    windows = Windows.of(enhancers, enhancer_sequences, enhancer_signal)
+    return chosen_model.predict_candidates(contact_model, windows, contacts, enhancer_pairs, prediction.threshold)

@@ -1,45 +1,48 @@
 """The motifs that the contact model has learned."""
 
-import numpy as np
 import polars as pl
 
-from enhancer_assets.assets.contact_models import ModelWindows
-from enhancer_assets.assets.keys import NeededFasta
-from enhancer_assets.assets.steps import CELL_LINE, Group
+from enhancer_assets.assets.contact_models import unread_by_model
+from enhancer_assets.assets.declaration import cell_lines, file_asset, table_asset
+from enhancer_assets.assets.files import FastaFiles
+from enhancer_assets.assets.settings import Owner, Seed
 from enhancer_assets.contacts import learned_motifs
+from enhancer_assets.contacts.windows import Windows
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.formats.motifs import write_meme
 from enhancer_assets.motifs.kernels import match_known
 from enhancer_assets.motifs.library import jaspar
 from enhancer_assets.storage.schemas import contacts as tables
 
-group = Group("contacts_4_motifs")
 
-
-def _meme_file(table: pl.DataFrame, cell_line: str) -> dict[str, bytes]:
-    named = table.select(pl.format("kernel{}", "kernel"), "sites", "matrix")
-    return {f"exports/{cell_line}.kernels.meme": write_meme(named.iter_rows()).encode()}
-
-
-@group.asset(tables.KernelMatrices, by=CELL_LINE, exports=_meme_file)
+@table_asset(tables.KernelMatrices, partitions_def=cell_lines, needs=[FastaFiles], ignores=unread_by_model)
 def kernel_matrices(
     contact_model: ModelFile,
-    windows: ModelWindows,
+    enhancers: pl.DataFrame,
+    enhancer_sequences: pl.DataFrame | None,
+    enhancer_signal: pl.DataFrame | None,
     enhancer_pairs: pl.DataFrame,
-    rng: np.random.Generator,
-    _: NeededFasta,
+    seed: Seed,
 ) -> pl.DataFrame:
     """One row per first-layer kernel, as a position weight matrix. Empty for a model with no kernels."""
-    return learned_motifs.kernel_table(contact_model, windows, enhancer_pairs, rng)
+    windows = Windows.of(enhancers, enhancer_sequences, enhancer_signal)
+    return learned_motifs.kernel_table(contact_model, windows, enhancer_pairs, seed.stream("kernel_matrices"))
 
 
-@group.asset(tables.KernelMotifs, by=CELL_LINE)
+@file_asset(partitions_def=cell_lines, follows=kernel_matrices)
+def kernel_exports(kernel_matrices: pl.DataFrame, owner: Owner) -> dict[str, bytes]:
+    """The kernels as MEME motifs."""
+    named = kernel_matrices.select(pl.format("kernel{}", "kernel"), "sites", "matrix")
+    return {f"exports/{owner.name}.kernels.meme": write_meme(named.iter_rows()).encode()}
+
+
+@table_asset(tables.KernelMotifs, partitions_def=cell_lines)
 def kernel_motifs(kernel_matrices: pl.DataFrame) -> pl.DataFrame:
     """One row per kernel and JASPAR motif that Tomtom matches at q < 0.1."""
     return match_known(kernel_matrices, jaspar())
 
 
-@group.asset(tables.CellLineTfs)
+@table_asset(tables.CellLineTfs)
 def cell_line_tfs(kernel_motifs: pl.DataFrame) -> pl.DataFrame:
     """One row per cell line and transcription factor whose motif its model relies on."""
     return learned_motifs.by_cell_line(kernel_motifs)

@@ -1,131 +1,125 @@
 """From GWAS hits, through LD, to the three SNP sets."""
 
-from collections.abc import Callable
-from typing import Annotated
-
 import polars as pl
 
-from enhancer_assets.assets.keys import MaybeFasta, MinProbability, NeedsReference, ReferenceName, Tables
-from enhancer_assets.assets.steps import TISSUE, From, Group, Key
-from enhancer_assets.assets.tissue_models import Evidence
-from enhancer_assets.formats.genotypes import Panel
-from enhancer_assets.formats.ld_tables import LdTable
+from enhancer_assets.assets.declaration import file_asset, table_asset, tissues
+from enhancer_assets.assets.files import (
+    CellTypeTracks,
+    FastaFiles,
+    GenomeFiles,
+    HitFiles,
+    LdFiles,
+    ReferenceTrack,
+    SampleFiles,
+    TissueTracks,
+)
+from enhancer_assets.assets.settings import (
+    EnhancerCutoff,
+    HitSettings,
+    LdSettings,
+    Owner,
+    Population,
+    ReferenceName,
+    SetSize,
+    SignalCutoff,
+)
+from enhancer_assets.assets.tissue_models import read_evidence
 from enhancer_assets.formats.model_files import ModelFile
-from enhancer_assets.genome.chromosomes import Genome
 from enhancer_assets.report import tracks
 from enhancer_assets.storage.schemas import variants as tables
+from enhancer_assets.storage.schemas.columns import Finding
 from enhancer_assets.tissues.tissue_model import TissueModel
 from enhancer_assets.variants import alleles, ld, seeds, snp_sets
 from enhancer_assets.variants.hit_filters import HitFilter, Selection
 
-group = Group("variants_1_snp_sets")
-_LdSources = Annotated[list[Panel | LdTable], Key("gwas.ld")]
-_TopN = Annotated[int, Key("gwas.top_n")]
+
+def _select(files: HitFiles, wanted: HitSettings, owner: Owner) -> Selection:
+    return HitFilter(f"tissues.{owner.name}", wanted.traits, wanted.exclude_traits, wanted.max_p).apply(files.read())
 
 
-def _population(
-    samples: Annotated[Tables, Key("gwas.samples")], groups: Annotated[list[str], Key("gwas.population")]
-) -> set[str] | None:
-    return ld.population(samples, groups)
-
-
-_Population = Annotated[set[str] | None, From(_population)]
-
-
-def _selection(
-    hits: Annotated[Tables, Key("gwas.catalog", needed=True)],
-    traits: Annotated[list[str], Key("tissues.{tissue}.traits")],
-    excluded: Annotated[list[str], Key("tissues.{tissue}.exclude_traits")],
-    max_p: Annotated[float, Key("gwas.max_p")],
-    tissue: str,
-) -> Selection:
-    return HitFilter(f"tissues.{tissue}", traits, excluded, max_p).apply(hits)
-
-
-_Selection = Annotated[Selection, From(_selection)]
-
-
-def _enough_seeds(table: pl.DataFrame, selection: _Selection, sources: _LdSources, genome: Genome) -> tuple[bool, str]:
-    return seeds.verdict(table, selection, bool(sources), genome)
-
-
-def _describe_seeds(
-    gwas_seeds: pl.DataFrame,
-    selection: _Selection,
-    sources: _LdSources,
-    samples: _Population,
-    fasta: MaybeFasta,
-    genome: Genome,
-) -> str:
-    alleles.check_panels(sources, gwas_seeds, fasta, samples)
-    passed, said = _enough_seeds(gwas_seeds, selection, sources, genome)
-    return said if passed else f"WARNING: {said}"
-
-
-def _seed_counts(table: pl.DataFrame) -> dict[str, int]:
-    return {"seeds": table.height, "seeds in the LD panel": table["panel_id"].count()}
-
-
-@group.asset(tables.GwasSeeds, by=TISSUE, screen=_describe_seeds, check=_enough_seeds, headline=_seed_counts)
-def gwas_seeds(selection: _Selection, sources: _LdSources, genome: Genome) -> pl.DataFrame:
+@table_asset(tables.GwasSeeds, partitions_def=tissues, needs=[HitFiles])
+def gwas_seeds(
+    hit_files: HitFiles, ld_files: LdFiles, genome: GenomeFiles, wanted: HitSettings, owner: Owner
+) -> pl.DataFrame:
     """One row per GWAS hit for the tissue's traits."""
-    return seeds.distinct_seeds(seeds.locate(selection.hits, sources, genome), genome)
+    located = seeds.locate(_select(hit_files, wanted, owner).hits, ld_files.read(), genome.read())
+    return seeds.distinct_seeds(located, genome.read())
 
 
-@group.asset(tables.LdProxies, by=TISSUE, headline=lambda table: {"seed-proxy pairs": table.height})
+def enough_seeds(summary: pl.DataFrame) -> tuple[bool, str]:
+    return summary["passed"].item(), summary["finding"].item()
+
+
+@table_asset(Finding, partitions_def=tissues, follows=gwas_seeds, check=enough_seeds, screen=Finding.sentence)
+def seed_summary(
+    gwas_seeds: pl.DataFrame,
+    hit_files: HitFiles,
+    ld_files: LdFiles,
+    sample_files: SampleFiles,
+    fasta: FastaFiles,
+    genome: GenomeFiles,
+    wanted: HitSettings,
+    groups: Population,
+    owner: Owner,
+) -> pl.DataFrame:
+    """One row: how many hits became seeds, and how many the LD panel holds. It fails if their alleles are wrong."""
+    panels, samples = ld_files.read(), ld.population(sample_files.read(), groups.population)
+    alleles.check_panels(panels, gwas_seeds, fasta.read_if_given(), samples)
+    return Finding.of(*seeds.verdict(gwas_seeds, _select(hit_files, wanted, owner), bool(panels), genome.read()))
+
+
+@table_asset(tables.LdProxies, partitions_def=tissues)
 def ld_proxies(
     gwas_seeds: pl.DataFrame,
-    sources: _LdSources,
-    samples: _Population,
-    window: Annotated[int, Key("gwas.window")],
-    min_r2: Annotated[float, Key("gwas.min_r2")],
-    fasta: MaybeFasta,
+    ld_files: LdFiles,
+    sample_files: SampleFiles,
+    fasta: FastaFiles,
+    groups: Population,
+    linkage: LdSettings,
 ) -> pl.DataFrame:
     """One row per seed and variant in LD with it, the seed itself included."""
-    return alleles.orient(ld.proxies(gwas_seeds, sources, window, min_r2, samples), fasta)
+    samples = ld.population(sample_files.read(), groups.population)
+    proxies = ld.proxies(gwas_seeds, ld_files.read(), linkage.window, linkage.min_r2, samples)
+    return alleles.orient(proxies, fasta.read_if_given())
 
 
-@group.asset(tables.SnpScores, by=TISSUE)
+@table_asset(tables.SnpScores, partitions_def=tissues)
 def snp_scores(
-    ld_proxies: pl.DataFrame, tissue_model: ModelFile, evidence: Evidence, reference: ReferenceName
+    ld_proxies: pl.DataFrame,
+    tissue_model: ModelFile,
+    tissue_tracks: TissueTracks,
+    cell_type_tracks: CellTypeTracks,
+    fasta: FastaFiles,
+    reference: ReferenceName,
 ) -> pl.DataFrame:
     """One row per proxy, with the enhancer probability of the 1 kb around it."""
-    return snp_sets.score_snps(ld_proxies, TissueModel.load(tissue_model), evidence, reference)
+    evidence = read_evidence(tissue_tracks, cell_type_tracks, fasta)
+    return snp_sets.score_snps(ld_proxies, TissueModel.load(tissue_model), evidence, reference.reference_track)
 
 
-def _scored_proxies(ld_proxies: pl.DataFrame, snp_scores: pl.DataFrame) -> pl.DataFrame:
-    return snp_sets.with_scores(ld_proxies, snp_scores)
-
-
-ScoredProxies = Annotated[pl.DataFrame, From(_scored_proxies)]
-
-
-def _snp_track(name: str) -> Callable[..., dict[str, bytes]]:
-    def export(table: pl.DataFrame, tissue: str) -> dict[str, bytes]:
-        return tracks.snp_tracks(table, tissue, name)
-
-    return export
-
-
-def _set_size(name: str) -> Callable[[pl.DataFrame], dict[str, int]]:
-    return lambda table: {name: table.filter(rule=snp_sets.BEST_PER_SEED)["snp"].n_unique()}
-
-
-@group.asset(tables.SnpSet, by=TISSUE, exports=_snp_track("gSNPs"), headline=_set_size("gSNPs"))
-def gsnps(scored: ScoredProxies) -> pl.DataFrame:
+@table_asset(tables.SnpSet, partitions_def=tissues)
+def gsnps(ld_proxies: pl.DataFrame, snp_scores: pl.DataFrame) -> pl.DataFrame:
     """One row per rule and GWAS hit that has a position."""
-    return snp_sets.seed_set(scored)
+    return snp_sets.seed_set(snp_sets.with_scores(ld_proxies, snp_scores))
 
 
-@group.asset(tables.SnpSet, by=TISSUE, exports=_snp_track("eSNPs"), headline=_set_size("eSNPs"))
-def esnps(scored: ScoredProxies, minimum: MinProbability, top_n: _TopN) -> pl.DataFrame:
+@table_asset(tables.SnpSet, partitions_def=tissues)
+def esnps(ld_proxies: pl.DataFrame, snp_scores: pl.DataFrame, cutoff: EnhancerCutoff, size: SetSize) -> pl.DataFrame:
     """One row per rule and proxy chosen for its enhancer probability."""
-    return snp_sets.best_set(scored, "probability", minimum, top_n, floor=snp_sets.EVEN_ODDS)
+    scored = snp_sets.with_scores(ld_proxies, snp_scores)
+    return snp_sets.best_set(scored, "probability", cutoff.min_probability, size.top_n, floor=snp_sets.EVEN_ODDS)
 
 
-@group.asset(tables.SnpSet, by=TISSUE, exports=_snp_track("pSNPs"), headline=_set_size("pSNPs"))
-def psnps(
-    scored: ScoredProxies, minimum: Annotated[float, Key("gwas.min_signal")], top_n: _TopN, _: NeedsReference
-) -> pl.DataFrame:
+@table_asset(tables.SnpSet, partitions_def=tissues, needs=[ReferenceTrack])
+def psnps(ld_proxies: pl.DataFrame, snp_scores: pl.DataFrame, signal: SignalCutoff, size: SetSize) -> pl.DataFrame:
     """One row per rule and proxy chosen for the reference track's signal."""
-    return snp_sets.best_set(scored, "reference_signal", minimum, top_n)
+    scored = snp_sets.with_scores(ld_proxies, snp_scores)
+    return snp_sets.best_set(scored, "reference_signal", signal.min_signal, size.top_n)
+
+
+@file_asset(partitions_def=tissues, follows=esnps)
+def snp_exports(gsnps: pl.DataFrame, esnps: pl.DataFrame, psnps: pl.DataFrame | None, owner: Owner) -> dict[str, bytes]:
+    """Each SNP set as BED, under both rules."""
+    sets = {"gSNPs": gsnps, "eSNPs": esnps, "pSNPs": psnps}
+    files = (tracks.snp_tracks(snps, owner.name, name) for name, snps in sets.items() if snps is not None)
+    return {path: content for part in files for path, content in part.items()}

@@ -1,83 +1,72 @@
 """The cardiac paper's tests of the SNP sets."""
 
-from typing import Annotated
-
-import numpy as np
 import polars as pl
 
-from enhancer_assets.assets.keys import MinProbability, NeededFasta, NoBackground, Tables, Tracks
-from enhancer_assets.assets.snp_sets import ScoredProxies
-from enhancer_assets.assets.steps import TISSUE, From, Group, Key
-from enhancer_assets.genome.chromosomes import Genome
+from enhancer_assets.assets.declaration import table_asset, tissues
+from enhancer_assets.assets.files import (
+    CellTypeTracks,
+    ExpressionFiles,
+    FastaFiles,
+    GeneSetFiles,
+    GenomeFiles,
+    NoBackgroundFiles,
+)
+from enhancer_assets.assets.settings import CellTypes, EnhancerCutoff, Seed
 from enhancer_assets.storage.schemas import variants as tables
 from enhancer_assets.tissues import regions
 from enhancer_assets.variants import expression, gene_sets, set_motifs, snp_sets
 
-group = Group("variants_2_tests")
-_Dnase = Annotated[Tracks, Key("expression.dnase", needed=True)]
 
-
-def _best_per_seed(gsnps: pl.DataFrame, esnps: pl.DataFrame, psnps: pl.DataFrame | None) -> snp_sets.SnpSets:
-    return snp_sets.by_rule(snp_sets.BEST_PER_SEED, gsnps, esnps, psnps)
-
-
-_Sets = Annotated[snp_sets.SnpSets, From(_best_per_seed)]
-
-
-@group.asset(tables.SeedDistanceTest, by=TISSUE)
-def seed_distance_test(scored: ScoredProxies, min_probability: MinProbability) -> pl.DataFrame:
+@table_asset(tables.SeedDistanceTest, partitions_def=tissues)
+def seed_distance_test(ld_proxies: pl.DataFrame, snp_scores: pl.DataFrame, cutoff: EnhancerCutoff) -> pl.DataFrame:
     """One row: whether high-scoring SNPs lie closer to their seed than the other proxies do."""
-    return snp_sets.seed_distance_test(scored, min_probability)
+    return snp_sets.seed_distance_test(snp_sets.with_scores(ld_proxies, snp_scores), cutoff.min_probability)
 
 
-@group.asset(tables.MotifEnrichment, by=TISSUE)
+@table_asset(tables.MotifEnrichment, partitions_def=tissues, needs=[FastaFiles])
 def motif_enrichment(
     gsnps: pl.DataFrame,
     esnps: pl.DataFrame,
     psnps: pl.DataFrame | None,
     motifs: pl.DataFrame,
-    fasta: NeededFasta,
-    rng: np.random.Generator,
+    fasta: FastaFiles,
+    seed: Seed,
 ) -> pl.DataFrame:
     """One row per pair of `top_n` sets, flank and motif: whether the first set holds it more often."""
-    return set_motifs.enrichment_between(snp_sets.by_rule(snp_sets.TOP_N, gsnps, esnps, psnps), fasta, motifs, rng)
+    sets = snp_sets.by_rule(snp_sets.TOP_N, gsnps, esnps, psnps)
+    return set_motifs.enrichment_between(sets, fasta.read(), motifs, seed.stream("motif_enrichment"))
 
 
-@group.asset(tables.MotifFamilies, by=TISSUE)
+@table_asset(tables.MotifFamilies, partitions_def=tissues)
 def motif_families(motif_enrichment: pl.DataFrame) -> pl.DataFrame:
     """One row per pair of sets, flank and family of transcription factors."""
     return set_motifs.by_family(motif_enrichment)
 
 
-def _gene_matches(table: pl.DataFrame) -> dict[str, int]:
-    return {"expression rows with no gene": table["gene_id"].null_count()}
+def _gene_matches(table: pl.DataFrame) -> str:
+    return f"{table.height:,} rows, of which {table['gene_id'].null_count():,} match no gene"
 
 
-def _describe_expression(gene_expression: pl.DataFrame) -> str:
-    return f"{gene_expression.height:,} rows, of which {gene_expression['gene_id'].null_count():,} match no gene"
-
-
-@group.asset(tables.GeneExpression, headline=_gene_matches, screen=_describe_expression)
-def gene_expression(
-    files: Annotated[Tables, Key("expression.table", needed=True)],
-    cell_types: Annotated[list[str], Key("expression.cell_types", True, "expression.dnase")],
-    genes: pl.DataFrame,
-) -> pl.DataFrame:
+@table_asset(tables.GeneExpression, needs=[ExpressionFiles, CellTypeTracks], screen=_gene_matches)
+def gene_expression(genes: pl.DataFrame, expression_files: ExpressionFiles, columns: CellTypes) -> pl.DataFrame:
     """One row per line of the expression table, with the gene that it names."""
-    return expression.join_expression(files[0], genes, cell_types)
+    return expression.join_expression(expression_files.read()[0], genes, list(columns.cell_types))
 
 
-@group.asset(tables.SnpDnase, by=TISSUE)
+@table_asset(tables.SnpDnase, partitions_def=tissues, needs=[CellTypeTracks])
 def snp_dnase(
-    snp_scores: pl.DataFrame, dnase: _Dnase, genome: Genome, no_background: NoBackground, rng: np.random.Generator
+    snp_scores: pl.DataFrame,
+    cell_type_tracks: CellTypeTracks,
+    genome: GenomeFiles,
+    no_background: NoBackgroundFiles,
+    seed: Seed,
 ) -> pl.DataFrame:
     """One row per proxy, with its DNase signal across cell types, on one scale."""
-    return expression.dnase_profiles(
-        snp_scores, dnase, regions.background(genome, regions.SCALING_RANDOM, no_background, rng)
-    )
+    random = regions.background(genome.read(), regions.SCALING_RANDOM, no_background.read(), seed.stream("snp_dnase"))
+    return expression.dnase_profiles(snp_scores, cell_type_tracks.read(), random)
 
 
-@group.asset(tables.SnpGenes, by=TISSUE)
+@table_asset(tables.SnpGenes, partitions_def=tissues)
 def snp_genes(
     snp_scores: pl.DataFrame, genes: pl.DataFrame, snp_dnase: pl.DataFrame | None, gene_expression: pl.DataFrame | None
 ) -> pl.DataFrame:
@@ -85,21 +74,23 @@ def snp_genes(
     return expression.with_correlation(expression.nearest_genes(snp_scores, genes), snp_dnase, gene_expression)
 
 
-@group.asset(tables.ExpressionTests, by=TISSUE)
-def expression_tests(sets: _Sets, snp_genes: pl.DataFrame) -> pl.DataFrame:
-    """One row per pair of `best_per_seed` sets and measure: DNase-expression correlation, or promoter distance."""
-    return expression.compare_sets(sets, snp_genes)
-
-
-@group.asset(tables.UniqueGenes, by=TISSUE)
-def unique_genes(sets: _Sets, snp_genes: pl.DataFrame) -> pl.DataFrame:
-    """One row per gene that is nearest to a SNP of one `best_per_seed` set alone."""
-    return gene_sets.unique_genes(sets, snp_genes)
-
-
-@group.asset(tables.DiseaseEnrichment, by=TISSUE)
-def disease_enrichment(
-    unique_genes: pl.DataFrame, genes: pl.DataFrame, terms: Annotated[Tables, Key("gwas.gene_sets", needed=True)]
+@table_asset(tables.ExpressionTests, partitions_def=tissues)
+def expression_tests(
+    gsnps: pl.DataFrame, esnps: pl.DataFrame, psnps: pl.DataFrame | None, snp_genes: pl.DataFrame
 ) -> pl.DataFrame:
+    """One row per pair of `best_per_seed` sets and measure: DNase-expression correlation, or promoter distance."""
+    return expression.compare_sets(snp_sets.by_rule(snp_sets.BEST_PER_SEED, gsnps, esnps, psnps), snp_genes)
+
+
+@table_asset(tables.UniqueGenes, partitions_def=tissues)
+def unique_genes(
+    gsnps: pl.DataFrame, esnps: pl.DataFrame, psnps: pl.DataFrame | None, snp_genes: pl.DataFrame
+) -> pl.DataFrame:
+    """One row per gene that is nearest to a SNP of one `best_per_seed` set alone."""
+    return gene_sets.unique_genes(snp_sets.by_rule(snp_sets.BEST_PER_SEED, gsnps, esnps, psnps), snp_genes)
+
+
+@table_asset(tables.DiseaseEnrichment, partitions_def=tissues, needs=[GeneSetFiles])
+def disease_enrichment(unique_genes: pl.DataFrame, genes: pl.DataFrame, gene_set_files: GeneSetFiles) -> pl.DataFrame:
     """One row per SNP set and disease term that shares a gene with its unique genes."""
-    return gene_sets.disease_enrichment(unique_genes, ["eSNP", "gSNP", "pSNP"], pl.concat(terms), genes)
+    return gene_sets.disease_enrichment(unique_genes, ["eSNP", "gSNP", "pSNP"], pl.concat(gene_set_files.read()), genes)

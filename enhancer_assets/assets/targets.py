@@ -1,30 +1,30 @@
 """Where the two papers meet: from a GWAS hit, through enhancers and contacts, to genes."""
 
-from typing import Annotated
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
 
 import polars as pl
 
-from enhancer_assets.assets.keys import NeededFasta
-from enhancer_assets.assets.snp_sets import ScoredProxies
-from enhancer_assets.assets.steps import TISSUE, From, Group, Key
-from enhancer_assets.assets.tissue_models import Evidence
+from enhancer_assets.assets.declaration import table_asset, tissues
+from enhancer_assets.assets.files import CellTypeTracks, FastaFiles, TissueTracks
+from enhancer_assets.assets.resources import Scope, StudyResource
+from enhancer_assets.assets.settings import CountedCellLines
+from enhancer_assets.assets.tissue_models import read_evidence
 from enhancer_assets.formats.model_files import ModelFile
 from enhancer_assets.storage.schemas import variants as tables
 from enhancer_assets.tissues.tissue_model import TissueModel
-from enhancer_assets.variants import changes, effects, loci, targets
+from enhancer_assets.variants import changes, effects, loci, snp_sets, targets
 from enhancer_assets.variants.contact_evidence import ContactEvidence
 
-group = Group("variants_3_targets")
-_Counted = Annotated[list[str], Key("tissues.{tissue}.cell_lines")]
 
-
-@group.asset(tables.AlleleMotifs, by=TISSUE)
-def allele_motifs(ld_proxies: pl.DataFrame, motifs: pl.DataFrame, fasta: NeededFasta) -> pl.DataFrame:
+@table_asset(tables.AlleleMotifs, partitions_def=tissues, needs=[FastaFiles])
+def allele_motifs(ld_proxies: pl.DataFrame, motifs: pl.DataFrame, fasta: FastaFiles) -> pl.DataFrame:
     """One row per proxy whose reference allele is the FASTA's, with the motifs that it gains or loses."""
-    return effects.motif_changes(effects.oriented_snps(ld_proxies), fasta, motifs)
+    return effects.motif_changes(effects.oriented_snps(ld_proxies), fasta.read(), motifs)
 
 
-@group.asset(tables.AlleleContacts, by=TISSUE)
+@table_asset(tables.AlleleContacts, partitions_def=tissues)
 def allele_contacts(
     ld_proxies: pl.DataFrame,
     contact_model: dict[str, ModelFile],
@@ -40,59 +40,63 @@ def allele_contacts(
     )
 
 
-def _contact_evidence(
+@table_asset(tables.VariantTargets, partitions_def=tissues)
+def variant_targets(
+    ld_proxies: pl.DataFrame,
+    snp_scores: pl.DataFrame,
+    genes: pl.DataFrame,
     enhancers: pl.DataFrame | None,
     contacts: pl.DataFrame | None,
     contact_network: pl.DataFrame | None,
     hub_enhancers: pl.DataFrame | None,
-    counted: _Counted,
-) -> ContactEvidence | None:
-    if enhancers is None or contacts is None or contact_network is None or hub_enhancers is None:
-        return None
-    return ContactEvidence(enhancers, contacts, contact_network, hub_enhancers, counted)
-
-
-def _first_ranked(table: pl.DataFrame) -> dict[str, int]:
-    first = table.filter(rank=1)
-    return {
-        "loci with a target": first.height,
-        "targets beyond the nearest gene": first.filter(~pl.col("is_nearest")).height,
-    }
-
-
-@group.asset(tables.VariantTargets, by=TISSUE, headline=_first_ranked)
-def variant_targets(
-    scored: ScoredProxies,
-    genes: pl.DataFrame,
-    evidence: Annotated[ContactEvidence | None, From(_contact_evidence)],
     snp_dnase: pl.DataFrame | None,
     gene_expression: pl.DataFrame | None,
     allele_motifs: pl.DataFrame | None,
     allele_contacts: pl.DataFrame | None,
-    counted: _Counted,
+    counted: CountedCellLines,
 ) -> pl.DataFrame:
     """One row per GWAS hit, candidate variant and candidate gene, ranked, with each piece of evidence."""
+    evidence = None
+    if enhancers is not None and contacts is not None and contact_network is not None and hub_enhancers is not None:
+        evidence = ContactEvidence(enhancers, contacts, contact_network, hub_enhancers, counted.cell_lines)
+    scored = snp_sets.with_scores(ld_proxies, snp_scores)
     ranked = targets.rank_targets(scored, genes, evidence, snp_dnase, gene_expression)
-    return targets.with_allele_effects(ranked, allele_motifs, allele_contacts, counted)
+    return targets.with_allele_effects(ranked, allele_motifs, allele_contacts, counted.cell_lines)
 
 
-@group.asset(tables.LocusSignal, by=TISSUE)
+@table_asset(tables.LocusSignal, partitions_def=tissues)
 def locus_signal(
-    gwas_seeds: pl.DataFrame, ld_proxies: pl.DataFrame, tissue_model: ModelFile, evidence: Evidence
+    gwas_seeds: pl.DataFrame,
+    ld_proxies: pl.DataFrame,
+    tissue_model: ModelFile,
+    tissue_tracks: TissueTracks,
+    cell_type_tracks: CellTypeTracks,
+    fasta: FastaFiles,
 ) -> pl.DataFrame:
     """One row per top GWAS hit, track and 1 kb window around it, for the report's locus plots."""
+    evidence = read_evidence(tissue_tracks, cell_type_tracks, fasta)
     return loci.locus_signal(gwas_seeds, ld_proxies, TissueModel.load(tissue_model), evidence)
 
 
-def _change_counts(table: pl.DataFrame) -> dict[str, int]:
-    return {
-        f"findings that {change}": count for change in ("came", "went") if (count := table.filter(change=change).height)
-    }
+@dataclass(frozen=True)
+class LastChanges(StudyResource):
+    """The table that `gwas_changes` last gave, if it is still there."""
+
+    read: Callable[[], pl.DataFrame | None]
+
+    @classmethod
+    def of(cls, scope: Scope) -> Self:
+        records, task = scope.records, f"gwas_changes/{scope.owner}"
+        return cls(lambda: records.load(task) if (record := records.get(task)) and records.is_intact(record) else None)
+
+    @classmethod
+    def made_from(cls, scope: Scope) -> dict[str, Any]:
+        return {}
 
 
-@group.asset(tables.GwasChanges, by=TISSUE, headline=_change_counts)
+@table_asset(tables.GwasChanges, partitions_def=tissues)
 def gwas_changes(
-    gwas_seeds: pl.DataFrame, esnps: pl.DataFrame, variant_targets: pl.DataFrame | None, previous: pl.DataFrame | None
+    gwas_seeds: pl.DataFrame, esnps: pl.DataFrame, variant_targets: pl.DataFrame | None, previous: LastChanges
 ) -> pl.DataFrame:
     """One row per seed, eSNP and first-ranked gene: whether it came, went or stayed when they last changed."""
-    return changes.since(changes.findings(gwas_seeds, esnps, variant_targets), previous)
+    return changes.since(changes.findings(gwas_seeds, esnps, variant_targets), previous.read())

@@ -1,88 +1,90 @@
 """How far the tissue models can be trusted."""
 
-from typing import Annotated
-
-import numpy as np
 import polars as pl
 
-from enhancer_assets.assets.contact_models import aurocs
-from enhancer_assets.assets.keys import NeedsReference, ReferenceName, Seed, Tables
-from enhancer_assets.assets.steps import TISSUE, Group, Key
-from enhancer_assets.assets.tissue_models import Evidence
-from enhancer_assets.genome.chromosomes import Genome
+from enhancer_assets.assets.declaration import table_asset, tissues
+from enhancer_assets.assets.files import (
+    CellTypeTracks,
+    FastaFiles,
+    GeneFiles,
+    GenomeFiles,
+    ReferenceTrack,
+    RivalFiles,
+    TissueTracks,
+)
+from enhancer_assets.assets.settings import PaperRecipe, ReferenceName, Seed, TissueRecipes
+from enhancer_assets.assets.tissue_models import read_evidence
 from enhancer_assets.storage.schemas import tissues as tables
-from enhancer_assets.study import Recipe
 from enhancer_assets.tissues import evaluation
 from enhancer_assets.tissues.recovery import recovery
 
-group = Group("tissues_2_evaluation")
-_Recipes = Annotated[list[Recipe], Key("tissues.{tissue}.recipes")]
 
-
-@group.asset(tables.HeldoutRegions, by=TISSUE, slow=True)
+@table_asset(tables.HeldoutRegions, partitions_def=tissues, slow=True)
 def heldout_regions(
-    tissue_regions: pl.DataFrame, track_scales: pl.DataFrame, recipes: _Recipes, seed: Seed
+    tissue_regions: pl.DataFrame, track_scales: pl.DataFrame, recipes: TissueRecipes, seed: Seed
 ) -> pl.DataFrame:
     """One row per tested window and model, scored with its chromosome held out."""
-    return evaluation.held_out(tissue_regions, track_scales, recipes, seed)
+    return evaluation.held_out(tissue_regions, track_scales, recipes.models, seed.seed)
 
 
-def holds_up(table: pl.DataFrame, model: Annotated[str, Key("tissues.{tissue}.model")]) -> tuple[bool, str]:
-    return evaluation.verdict(table, model)
+def holds_up(table: pl.DataFrame) -> tuple[bool, str]:
+    # The paper's model is always tested, so any other is the chosen one.
+    others = set(table["model"]) - {"svm", evaluation.CONTROL.model}
+    return evaluation.verdict(table, min(others, default="svm"))
 
 
-@group.asset(tables.TissueAccuracy, by=TISSUE, check=holds_up, headline=aurocs)
+@table_asset(tables.TissueAccuracy, partitions_def=tissues, check=holds_up)
 def tissue_accuracy(heldout_regions: pl.DataFrame) -> pl.DataFrame:
     """One row per model and kind of negative: held-out AUROC with its interval, and accuracy on each class."""
     return evaluation.accuracy(heldout_regions)
 
 
-@group.asset(tables.TissueRoc, by=TISSUE)
+@table_asset(tables.TissueRoc, partitions_def=tissues)
 def tissue_roc(heldout_regions: pl.DataFrame) -> pl.DataFrame:
     """One row per point of each model's held-out ROC curve against random regions."""
     return evaluation.roc(heldout_regions)
 
 
-@group.asset(tables.ClassAccuracy, by=TISSUE)
+@table_asset(tables.ClassAccuracy, partitions_def=tissues)
 def window_fold_accuracy(
-    tissue_regions: pl.DataFrame,
-    track_scales: pl.DataFrame,
-    recipe: Annotated[Recipe, Key("tissues.{tissue}.paper_recipe")],
-    rng: np.random.Generator,
+    tissue_regions: pl.DataFrame, track_scales: pl.DataFrame, paper: PaperRecipe, seed: Seed
 ) -> pl.DataFrame:
     """One row each for the SVM and the control, on the paper's folds, which overlapping windows cross."""
-    return evaluation.paper_cross_validation(tissue_regions, track_scales, recipe, rng)
+    rng = seed.stream("window_fold_accuracy")
+    return evaluation.paper_cross_validation(tissue_regions, track_scales, paper.svm, rng)
 
 
-@group.asset(tables.PromoterSweep, by=TISSUE)
-def promoter_sweep(tissue_regions: pl.DataFrame, track_scales: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
+@table_asset(tables.PromoterSweep, partitions_def=tissues, needs=[GeneFiles])
+def promoter_sweep(tissue_regions: pl.DataFrame, track_scales: pl.DataFrame) -> pl.DataFrame:
     """One row per share of promoters among the SVM's training negatives."""
     return evaluation.promoter_sweep(tissue_regions, track_scales)
 
 
-@group.asset(tables.BoundNegatives, by=TISSUE)
+@table_asset(tables.BoundNegatives, partitions_def=tissues, needs=[ReferenceTrack])
 def bound_negatives(
-    heldout_regions: pl.DataFrame,
-    tissue_regions: pl.DataFrame,
-    track_scales: pl.DataFrame,
-    reference: ReferenceName,
-    _: NeedsReference,
+    heldout_regions: pl.DataFrame, tissue_regions: pl.DataFrame, track_scales: pl.DataFrame, reference: ReferenceName
 ) -> pl.DataFrame:
     """One row per model and kind of element: of those that the reference track marks, how many it rejects."""
-    return evaluation.bound_negatives(heldout_regions, tissue_regions, track_scales, reference)
+    if reference.reference_track not in track_scales["track"]:
+        return pl.DataFrame()
+    return evaluation.bound_negatives(heldout_regions, tissue_regions, track_scales, reference.reference_track)
 
 
-@group.asset(tables.EnhancerRecovery, by=TISSUE, slow=True)
+@table_asset(tables.EnhancerRecovery, partitions_def=tissues, slow=True)
 def enhancer_recovery(
     tissue_regions: pl.DataFrame,
     track_scales: pl.DataFrame,
-    recipes: _Recipes,
-    evidence: Evidence,
-    genome: Genome,
+    recipes: TissueRecipes,
+    tissue_tracks: TissueTracks,
+    cell_type_tracks: CellTypeTracks,
+    fasta: FastaFiles,
+    genome: GenomeFiles,
     reference: ReferenceName,
-    rivals: Annotated[dict[str, Tables], Key("tissues.{tissue}.compare_with")],
-    rng: np.random.Generator,
+    rival_files: RivalFiles,
+    seed: Seed,
 ) -> pl.DataFrame:
     """One row per split, coverage and method: the held-out enhancers that it finds in their 1 Mb flanks."""
-    peaks = {name: pl.concat(files) for name, files in sorted(rivals.items()) if files}
-    return recovery(tissue_regions, track_scales, recipes, evidence, genome, reference, peaks, rng)
+    evidence = read_evidence(tissue_tracks, cell_type_tracks, fasta)
+    peaks = {name: pl.concat(files) for name, files in sorted(rival_files.read().items()) if files}
+    marked_by, rng = reference.reference_track, seed.stream("enhancer_recovery")
+    return recovery(tissue_regions, track_scales, recipes.models, evidence, genome.read(), marked_by, peaks, rng)

@@ -1,91 +1,98 @@
 """The tissue model: its regions, its training, and the scan of the genome."""
 
-from typing import Annotated
-
-import numpy as np
 import polars as pl
 
-from enhancer_assets.assets.keys import MaybeFasta, MinProbability, NoBackground, Seed, Tables, TissueTracks, Tracks
-from enhancer_assets.assets.steps import TISSUE, From, Group, Key
+from enhancer_assets.assets.declaration import file_asset, table_asset, tissues
+from enhancer_assets.assets.files import (
+    CellTypeTracks,
+    FastaFiles,
+    GenomeFiles,
+    NoBackgroundFiles,
+    TissueTracks,
+    ValidatedFiles,
+)
+from enhancer_assets.assets.settings import EnhancerCutoff, Owner, Seed, TissueFolds, TissueLabel, TissueRecipe
 from enhancer_assets.formats.model_files import ModelFile
-from enhancer_assets.genome.chromosomes import Genome
-from enhancer_assets.report import tracks as browser
+from enhancer_assets.report import tracks
 from enhancer_assets.storage.schemas import tissues as tables
-from enhancer_assets.study import Recipe
 from enhancer_assets.tissues import features, regions, scan
 from enhancer_assets.tissues.tissue_model import TissueModel
 
-group = Group("tissues_1_model")
+
+def read_evidence(own: TissueTracks, other_tissues: CellTypeTracks, fasta: FastaFiles) -> features.Evidence:
+    return features.Evidence(own.read(), other_tissues.read(), fasta.read_if_given())
 
 
-def gather_evidence(
-    tracks: TissueTracks, other_tissues: Annotated[Tracks, Key("expression.dnase")], fasta: MaybeFasta
-) -> features.Evidence:
-    return features.Evidence(tracks, other_tissues, fasta)
+def _element_counts(elements: pl.DataFrame) -> str:
+    counts = elements["status"].value_counts().sort("status")
+    return ", ".join(f"{count:,} {status} elements" for status, count in counts.iter_rows())
 
 
-Evidence = Annotated[features.Evidence, From(gather_evidence)]
-
-
-def _element_counts(elements: pl.DataFrame) -> dict[str, int]:
-    return {
-        f"{status} elements": count for status, count in elements["status"].value_counts().sort("status").iter_rows()
-    }
-
-
-def _describe_elements(tissue_elements: pl.DataFrame) -> str:
-    return ", ".join(f"{count:,} {what}" for what, count in _element_counts(tissue_elements).items())
-
-
-@group.asset(tables.TissueElements, by=TISSUE, headline=_element_counts, screen=_describe_elements)
-def tissue_elements(
-    files: Annotated[Tables, Key("tissues.{tissue}.validated", needed=True)],
-    label: Annotated[str | None, Key("tissues.{tissue}.label")],
-    tissue: str,
-) -> pl.DataFrame:
+@table_asset(tables.TissueElements, partitions_def=tissues, needs=[ValidatedFiles], screen=_element_counts)
+def tissue_elements(validated_files: ValidatedFiles, vista: TissueLabel, owner: Owner) -> pl.DataFrame:
     """One row per tested element: an enhancer of this tissue, of another, or of none."""
-    return regions.elements_for(files, tissue, label)
+    return regions.elements_for(validated_files.read(), owner.name, vista.label)
 
 
-@group.asset(tables.TrackScales, by=TISSUE)
+@table_asset(tables.TrackScales, partitions_def=tissues)
 def track_scales(
-    tracks: TissueTracks, genome: Genome, no_background: NoBackground, rng: np.random.Generator
+    tissue_tracks: TissueTracks, genome: GenomeFiles, no_background: NoBackgroundFiles, seed: Seed
 ) -> pl.DataFrame:
     """One row per track: its mean and spread over 40,000 random regions."""
-    return features.track_scales(tracks, regions.background(genome, regions.SCALING_RANDOM, no_background, rng))
+    rng = seed.stream("track_scales")
+    random = regions.background(genome.read(), regions.SCALING_RANDOM, no_background.read(), rng)
+    return features.track_scales(tissue_tracks.read(), random)
 
 
-@group.asset(tables.TissueRegions, by=TISSUE, more_columns="Mean signal or a sequence share, named `<what>@<width>`")
+@table_asset(
+    tables.TissueRegions, partitions_def=tissues, more_columns="Mean signal or a sequence share, named `<what>@<width>`"
+)
 def tissue_regions(
     tissue_elements: pl.DataFrame,
     genes: pl.DataFrame | None,
-    genome: Genome,
-    no_background: NoBackground,
-    evidence: Evidence,
-    folds: Annotated[int, Key("tissues.{tissue}.folds")],
-    rng: np.random.Generator,
+    genome: GenomeFiles,
+    no_background: NoBackgroundFiles,
+    tissue_tracks: TissueTracks,
+    cell_type_tracks: CellTypeTracks,
+    fasta: FastaFiles,
+    tissue_folds: TissueFolds,
+    seed: Seed,
 ) -> pl.DataFrame:
     """One row per 1 kb window to train or test on, with its features."""
-    return evidence.measure(regions.study_regions(tissue_elements, genome, genes, no_background, folds, rng))
+    rng, folds = seed.stream("tissue_regions"), tissue_folds.folds
+    windows = regions.study_regions(tissue_elements, genome.read(), genes, no_background.read(), folds, rng)
+    return read_evidence(tissue_tracks, cell_type_tracks, fasta).measure(windows)
 
 
-@group.asset(None, by=TISSUE, slow=True)
+@file_asset(partitions_def=tissues, slow=True)
 def tissue_model(
     tissue_regions: pl.DataFrame,
     track_scales: pl.DataFrame,
-    recipe: Annotated[Recipe, Key("tissues.{tissue}.recipe")],
-    genome: Genome,
+    tissue_recipe: TissueRecipe,
+    genome: GenomeFiles,
     seed: Seed,
 ) -> ModelFile:
     """The model that `tissues.<name>.model` names, trained on all of the tissue's elements."""
-    return TissueModel.fit(recipe, tissue_regions, track_scales, seed).dump(genome.assembly)
+    return TissueModel.fit(tissue_recipe.model, tissue_regions, track_scales, seed.seed).dump(genome.read().assembly)
 
 
-def _scan_tracks(table: pl.DataFrame, tissue: str, genome: Genome, min_probability: MinProbability) -> dict[str, bytes]:
-    return browser.scan_tracks(table, scan.predicted_enhancers(table, min_probability), genome.sizes, tissue)
-
-
-@group.asset(tables.ScoredWindows, by=TISSUE, on_request=True, slow=True, exports=_scan_tracks)
-def genome_scan(tissue_model: ModelFile, evidence: Evidence, genome: Genome) -> pl.DataFrame:
+@table_asset(tables.ScoredWindows, partitions_def=tissues, on_request=True, slow=True)
+def genome_scan(
+    tissue_model: ModelFile,
+    tissue_tracks: TissueTracks,
+    cell_type_tracks: CellTypeTracks,
+    fasta: FastaFiles,
+    genome: GenomeFiles,
+) -> pl.DataFrame:
     """One row per 1 kb window of the genome, with its enhancer probability."""
-    return scan.scan_genome(TissueModel.load(tissue_model), evidence, genome)
+    evidence = read_evidence(tissue_tracks, cell_type_tracks, fasta)
+    return scan.scan_genome(TissueModel.load(tissue_model), evidence, genome.read())
+
+
+@file_asset(partitions_def=tissues, follows=genome_scan, on_request=True)
+def scan_exports(
+    genome_scan: pl.DataFrame, genome: GenomeFiles, cutoff: EnhancerCutoff, owner: Owner
+) -> dict[str, bytes]:
+    """The scan as a bigWig, and its predicted enhancers as BED."""
+    enhancers = scan.predicted_enhancers(genome_scan, cutoff.min_probability)
+    return tracks.scan_tracks(genome_scan, enhancers, genome.read().sizes, owner.name)

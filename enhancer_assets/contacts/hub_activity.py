@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,18 +13,13 @@ from enhancer_assets.contacts import network
 from enhancer_assets.contacts.evaluation import stretches
 from enhancer_assets.contacts.network import PROMOTER
 from enhancer_assets.contacts.pairs import EnhancerIndex
+from enhancer_assets.formats.experiments import Experiment
 from enhancer_assets.genome.intervals import centred, expand_ranges
 from enhancer_assets.genome.signal import BigWigTrack, IntervalTrack, Replicates, Track, background_signal, mean_signal
 
 PREDICTED = "predicted_hubs"
 _HISTONE = re.compile(r"H(2A|2B|3|4)([A-Z.]|$)", re.IGNORECASE)
 _DENSITY_WIDTH = 50_000  # about the width of the widest anchors
-
-
-class Experiment(NamedTuple):
-    target: str
-    peaks: pl.DataFrame
-    signal: BigWigTrack | None
 
 
 def enhancer_scores(index: EnhancerIndex, experiment: Experiment) -> np.ndarray:

@@ -10,6 +10,7 @@ from enhancer_assets.formats.placing import UNPLACED
 from enhancer_assets.study import Source
 
 WARNING_SHARE = 0.1
+_WARNINGS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -72,3 +73,21 @@ class Reading:
 
 def _counts(by_reason: dict[str, int], separator: str = ", ") -> str:
     return separator.join(f"{count:,} {why}" for why, count in by_reason.items() if count)
+
+
+def final_readings(readings: list[Reading], gwas_seeds: pl.DataFrame | None) -> list[Reading]:
+    """Each way that a file was read, once, with the hits that no LD panel could place among its rejected rows."""
+    distinct = list({tuple(reading.summary.values()): reading for reading in readings}.values())
+    if gwas_seeds is None:
+        return distinct
+    reason = pl.format("{} has no position here or in the LD panel", "seed")
+    unplaced = gwas_seeds.filter(pl.col("pos").is_null()).select("source", "line", reason=reason).unique()
+    return [reading.rejecting(unplaced.filter(source=reading.source.label)) for reading in distinct]
+
+
+def few_rejected(input_files: pl.DataFrame) -> tuple[bool, str]:
+    warned = input_files.drop_nulls("warnings").select(pl.format("{}: {}", "source", "warnings")).to_series()
+    if warned.is_empty():
+        return True, f"{input_files['rejected'].sum():,} rows are rejected in all, and no input has a warning"
+    more = len(warned) - _WARNINGS_SHOWN
+    return False, "; ".join(warned.head(_WARNINGS_SHOWN)) + f"; and {more:,} more, in `input_files`" * (more > 0)

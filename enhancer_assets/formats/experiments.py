@@ -2,6 +2,7 @@
 
 import posixpath
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -9,6 +10,7 @@ from enhancer_assets.formats import roles
 from enhancer_assets.formats.columns import read_table
 from enhancer_assets.formats.parsed import InputFile, Parsed
 from enhancer_assets.genome.chromosomes import assembly_name
+from enhancer_assets.genome.signal import BigWigTrack
 from enhancer_assets.study import Source, is_url
 
 # ENCODE's kinds of peaks, best first. Within a tier, a file that needs no lifting comes before one that does.
@@ -24,6 +26,12 @@ _TIERS = (
     ("peaks",),
 )
 _ENCODE_ONLY = ("experiment", "file_format", "output_type", "status")
+
+
+class Experiment(NamedTuple):
+    target: str
+    peaks: pl.DataFrame
+    signal: BigWigTrack | None
 
 
 def read_experiments(file: InputFile) -> Parsed:

@@ -31,15 +31,15 @@ def cache_folder() -> Path:
     return Path(os.environ.get("ENHANCER_ASSETS_CACHE") or user_cache_path("enhancer-assets"))
 
 
-def local_file(source: Source, refresh: bool = False) -> Path:
+def local_file(source: Source, refresh: bool = False, offline: bool = False) -> Path:
     """Where any input can be read, be it a path or a URL."""
     if is_url(source.location):
-        return fetch(source, refresh)
+        return fetch(source, refresh, offline)
     refuse_placeholder(path := Path(source.location))
     return path
 
 
-def fetch(source: Source, refresh: bool = False) -> Path:
+def fetch(source: Source, refresh: bool = False, offline: bool = False) -> Path:
     """The local copy of a URL. With `refresh`, it asks the server whether that copy is still current."""
     checksum = f"sha256:{source.sha256}" if source.sha256 else f"md5:{source.md5}" if source.md5 else None
     download = _Download(source.location, checksum)
@@ -47,6 +47,8 @@ def fetch(source: Source, refresh: bool = False) -> Path:
     ask_server = refresh and checksum is None
     if (copy := download.current()) and not ask_server:
         return copy
+    if offline:
+        raise InputError("it has not been downloaded yet.")
     download.folder.mkdir(parents=True, exist_ok=True)
     with FileLock(download.folder / "lock"):
         if (previous := download.current()) and not ask_server:

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 from enhancer_assets.report import figures, tracks
+from enhancer_assets.report.headlines import IN_SUMMARY
 from enhancer_assets.report.locus import locus_figure
 
 _MOST_ROWS = 5000
@@ -77,6 +79,16 @@ class Results:
     headlines: Mapping[str, dict[str, Any]]
     exports: list[str]
     left_out: Mapping[str, str]
+    versions: Mapping[str, Mapping[str, str]]  # each task's files' checksums
+    out_of_date: Mapping[str, str]  # the reason, by task
+
+    def mark(self, asset: str, owner: str = "") -> str:
+        """What follows the title of anything drawn from a result that is out of date."""
+        stale = [task.split("/")[1:2] for task in self.out_of_date if task.split("/")[0] == asset]
+        owners = sorted({name for names in stale for name in names})
+        if not stale or (owner and owners and owner not in owners):
+            return ""
+        return f" (out of date for {', '.join(owners)})" if owners and not owner else " (out of date)"
 
 
 def show(value: Any) -> str:
@@ -102,6 +114,9 @@ def _figures(results: Results) -> Iterator[tuple[str, str, str, bytes]]:
                 table = table.sort("cell_line", "split", pl.col("scheme") != "matched", maintain_order=True)
             for (owner,), part in table.partition_by(table.columns[0], as_dict=True).items():
                 if figure := figures.draw(name, part, simulated):
+                    figure.suptitle(
+                        figure.get_suptitle() + results.mark(name, str(owner)), fontsize=10, fontweight="bold"
+                    )
                     section = "Contacts" if table.columns[0] == "cell_line" else "Tissue enhancers and SNP sets"
                     yield f"{section}: {owner}", f"{name}.{owner}", title, figures.render(figure, "svg")
     if "locus_signal" in results.tables:
@@ -109,6 +124,7 @@ def _figures(results: Results) -> Iterator[tuple[str, str, str, bytes]]:
             results.tables["locus_signal"].collect().partition_by("tissue", "seed", as_dict=True).items()
         ):
             title, figure = locus_figure(signal, results.tables)
+            title += results.mark("variant_targets", tissue) or results.mark("locus_signal", tissue)
             file_name = f"locus.{tissue}.{re.sub(r'[^A-Za-z0-9]', '_', seed)}"
             yield (
                 f"Top loci: {tissue}",
@@ -129,10 +145,10 @@ def _table(title: str, rows: pl.DataFrame) -> dict[str, Any]:
     }
 
 
-def _trust(tables: Mapping[str, pl.LazyFrame]) -> Iterator[dict[str, Any]]:
+def _trust(results: Results) -> Iterator[dict[str, Any]]:
     for name, title, keys, prefix in _ACCURACIES:
-        if name in tables:
-            rows = tables[name].collect()
+        if name in results.tables:
+            rows = results.tables[name].collect()
 
             def interval(figure: str, rows: pl.DataFrame = rows) -> pl.Series:
                 bounds = rows.select(figure, f"{figure}_low", f"{figure}_high").iter_rows()
@@ -146,7 +162,7 @@ def _trust(tables: Mapping[str, pl.LazyFrame]) -> Iterator[dict[str, Any]]:
                 "over": f"{prefix}control",
                 "note": "note",
             }
-            yield _table(title, rows.select(*keys, "model", **columns))
+            yield _table(title + results.mark(name), rows.select(*keys, "model", **columns))
 
 
 def report_files(results: Results) -> dict[str, bytes]:
@@ -158,10 +174,14 @@ def report_files(results: Results) -> dict[str, bytes]:
         sections[section].append((title, base64.b64encode(svg).decode()))
     findings = defaultdict(list)
     for task, headline in results.headlines.items():
-        if not any("AUROC" in name for name in headline):
-            findings[task.partition("/")[2] or "Study"].append(describe_numbers(headline))
+        asset, _, owner = task.partition("/")
+        if asset in IN_SUMMARY and headline and not any("AUROC" in name for name in headline):
+            findings[owner or "Study"].append(describe_numbers(headline) + results.mark(asset, owner))
     tables = (
-        _table(title, results.tables[name].filter(rows).select(columns).collect())
+        _table(
+            title + results.mark(name),
+            results.tables[name].filter(rows).select(cs.by_name(columns, require_all=False)).collect(),
+        )
         for name, (title, rows, columns) in _TABLES.items()
         if name in results.tables
     )
@@ -172,8 +192,12 @@ def report_files(results: Results) -> dict[str, bytes]:
         study=results.settings,
         settings=json.dumps(results.settings, indent=2, ensure_ascii=False),
         findings=findings,
-        checks=[(task.partition("/")[2] or "Inputs", *check) for task, check in results.checks.items()],
-        trust=[table for table in _trust(results.tables) if table["rows"]],
+        checks=[
+            (task.partition("/")[2] or "Study", passed, said + " (out of date)" * (task in results.out_of_date))
+            for task, (passed, said) in results.checks.items()
+        ],
+        out_of_date=results.out_of_date,
+        trust=[table for table in _trust(results) if table["rows"]],
         sections=sections,
         tables=[table for table in tables if table["rows"]],
         left_out=results.left_out,

@@ -6,7 +6,7 @@ import dagster as dg
 
 from enhancer_assets.files import write_atomically
 from enhancer_assets.runtime.project import Project
-from enhancer_assets.storage.io_manager import MANAGED_TAG
+from enhancer_assets.storage.io_manager import PART_OF_BUILD
 
 _SETTINGS = """\
 telemetry:
@@ -38,5 +38,6 @@ def open_instance(project: Project, runs: int) -> dg.DagsterInstance:
 def close_unfinished_runs(instance: dg.DagsterInstance) -> None:
     """Fails the runs that an interrupted build left open, which would hold places in the UI's queue."""
     unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
-    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags={MANAGED_TAG: "true"})):
-        instance.report_run_failed(run, "The build that started this run was interrupted.")
+    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags={PART_OF_BUILD: "true"})):
+        if not run.parent_run_id:  # a re-execution inherits the tag, but is the UI's own
+            instance.report_run_failed(run, "The build that started this run was interrupted.")

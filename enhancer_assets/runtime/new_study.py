@@ -10,6 +10,7 @@ from enhancer_assets.errors import InputError
 from enhancer_assets.files import write_atomically
 from enhancer_assets.storage import ownership
 from enhancer_assets.storage.folder import ResultsFolder
+from enhancer_assets.storage.records import Records
 from enhancer_assets.study import DEMO, results_path
 
 _TEMPLATE = Path(__file__).with_name("study_template.toml")
@@ -43,7 +44,7 @@ def _reserve_name(file: Path) -> str:
 def _is_unused_by(file: Path, folder: ResultsFolder) -> bool:
     """Whether the folder was reserved for a study file at this very path, and nothing came of it."""
     try:
-        return folder.manifest().get("study_file") == str(file) and not any(folder.records())
+        return folder.manifest().get("study_file") == str(file) and not any(Records(folder))
     except InputError:
         return False
 

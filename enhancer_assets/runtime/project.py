@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from enhancer_assets.assets.builder import Builder
-from enhancer_assets.assets.graph import Graph
+from enhancer_assets.runtime.graph import StudyGraph
 from enhancer_assets.storage import ownership
+from enhancer_assets.storage.checksums import stamp_of
 from enhancer_assets.storage.folder import ResultsFolder
-from enhancer_assets.storage.inputs import Inputs
+from enhancer_assets.storage.records import Records
 from enhancer_assets.study import DEMO, Study, load_study, results_path
 
 STUDY_VARIABLE, RESULTS_VARIABLE = "ENHANCER_ASSETS_STUDY", "ENHANCER_ASSETS_RESULTS"
@@ -21,6 +21,13 @@ class Project:
     study_path: Path
     study: Study
     root: Path
+    stamp: list[int] | None = None  # of the study file, from before it was read
+
+    @classmethod
+    def at(cls, study_path: Path, results: Path | None) -> Self:
+        """Lays no claim to the folder."""
+        stamp, study = stamp_of(study_path), load_study(study_path)
+        return cls(study_path.resolve(), study, (results or results_path(study.name)).resolve(), stamp)
 
     @classmethod
     def open(cls, study_path: Path | None, results: Path | None, adopt: bool = False) -> Self:
@@ -29,13 +36,13 @@ class Project:
             from enhancer_assets.simulate.study import write_demo
 
             folder = ResultsFolder(results or results_path(DEMO))
-            study_path = folder.root / "simulated_inputs" / "study.toml"
+            study_path = folder.demo_study
             if not study_path.exists():
                 ownership.claim(folder, ownership.Claimant(DEMO, study_path), adopt)
                 write_demo(study_path.parent)
-        study = load_study(study_path)
-        project = cls(study_path.resolve(), study, (results or results_path(study.name)).resolve())
-        ownership.claim(project.folder, ownership.Claimant(study.name, project.study_path, study.sources), adopt)
+        project = cls.at(study_path, results)
+        claimant = ownership.Claimant(project.study.name, project.study_path, project.study.sources)
+        ownership.claim(project.folder, claimant, adopt)
         return project
 
     @classmethod
@@ -53,17 +60,23 @@ class Project:
     def folder(self) -> ResultsFolder:
         return ResultsFolder(self.root)
 
+    @property
+    def records(self) -> Records:
+        return Records(self.folder)
+
     @cached_property
-    def graph(self) -> Graph:
-        return Graph(self.study)
+    def graph(self) -> StudyGraph:
+        return StudyGraph(self.study)
+
+    def not_asked_for(self) -> set[str]:
+        """The assets on request that nobody has requested. Materializing all would start them, were they offered."""
+        asked = [*(task for task, _ in self.records), *self.folder.manifest().get("unfinished", [])]
+        on_request = {name for name, declared in self.graph.declared.items() if declared.on_request}
+        return on_request - {task.split("/")[0] for task in asked}
 
     def reopened(self) -> Self:
         """With the study file as it is now."""
         return self.open(self.study_path, self.root)
-
-    def builder(self, refresh: bool = False) -> Builder:
-        folder = self.folder
-        return Builder(self.graph, folder, Inputs(self.study, folder, refresh))
 
     def __reduce__(self) -> tuple[type, tuple[Path, Study, Path]]:
         return type(self), (self.study_path, self.study, self.root)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from enhancer_assets.assets.builder import Builder, Call
-from enhancer_assets.assets.graph import Task
 from enhancer_assets.errors import InputError
 from enhancer_assets.formats.accounting import Reading
+from enhancer_assets.runtime.planner import Planner
+from enhancer_assets.storage.inputs.loading import Inputs
+from enhancer_assets.storage.records import Task
 from enhancer_assets.study import Source
 
 T = TypeVar("T")
@@ -34,33 +35,32 @@ class Findings:
             raise InputError("\n".join(self.errors))
 
 
-def read_inputs(builder: Builder, sources: Iterable[Source], findings: Findings) -> None:
-    inputs, sources = builder.inputs, list(dict.fromkeys(sources))
-    if findings.attempt(lambda: inputs.genome) is None:
+def read_inputs(inputs: Inputs, sources: Iterable[Source], findings: Findings) -> None:
+    sources = list(dict.fromkeys(sources))
+    if findings.attempt(lambda: inputs.reference.genome) is None:
         # Nothing can be placed without the genome, but missing files can still be reported.
         for source in sources:
-            findings.attempt(partial(inputs.checksum, source))
+            findings.attempt(partial(inputs.locator.checksum, source))
         return
     listed = [file for source in sources for file in findings.attempt(partial(inputs.listed, source)) or ()]
     with ThreadPoolExecutor(_READERS) as threads:
-        started = [threads.submit(inputs.reading, source) for source in dict.fromkeys([*sources, *listed])]
+        started = [threads.submit(inputs.parser.reading, source) for source in dict.fromkeys([*sources, *listed])]
         try:
             findings.readings += filter(None, (findings.attempt(reading.result) for reading in started))
         finally:
             threads.shutdown(cancel_futures=True)
 
 
-def screen(builder: Builder, stale_tasks: list[Task], findings: Findings) -> None:
+def screen(planner: Planner, stale_tasks: list[Task], findings: Findings) -> None:
     """Works out in memory the cheap results that show whether the inputs fit together and suffice."""
     previews: dict[Task, Any] = {}
 
     def preview(task: Task) -> Any:
         if task not in previews:
-            previews[task] = (
-                Call(builder, task, preview).result() if task in stale_tasks else builder.folder.load(str(task))
-            )
+            previews[task] = planner.compute(task, preview) if task in stale_tasks else planner.records.load(task)
         return previews[task]
 
     for task in stale_tasks:
-        if task.step.screen and (note := findings.attempt(partial(Call(builder, task, preview), task.step.screen))):
-            findings.notes[str(task)] = note
+        describe = planner.graph.declared[task.asset].screen
+        if describe and (table := findings.attempt(partial(preview, task))) is not None:
+            findings.notes[str(task)] = describe(table)

@@ -5,15 +5,19 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from enhancer_assets.assets.graph import Graph, Task
+from enhancer_assets.report.headlines import IN_SUMMARY
 from enhancer_assets.report.page import describe_numbers
+from enhancer_assets.runtime import freshness
+from enhancer_assets.runtime.graph import StudyGraph
+from enhancer_assets.runtime.planner import Planner
 from enhancer_assets.runtime.project import Project
 from enhancer_assets.runtime.screening import Findings, read_inputs, screen
+from enhancer_assets.storage.records import Task
 
 _FILES_SHOWN = 200
 
 
-def _left_out(graph: Graph) -> Iterator[str]:
+def _left_out(graph: StudyGraph) -> Iterator[str]:
     by_key = defaultdict(list)
     for name, missing in graph.left_out.items():
         by_key[missing].append(name)
@@ -32,24 +36,26 @@ def of_run(project: Project, tasks: list[Task], built: list[Task]) -> Iterator[s
         yield "The data is simulated."
     lines = defaultdict(list)
     for task in tasks:
-        if record := folder.record(str(task)):
+        if record := project.records.get(task):
             if record.check:
-                lines[task.values].append(("ok: " if record.check[0] else "WARNING: ") + record.check[1])
-            elif record.headline:
-                lines[task.values].append(f"{task.step.name}: {describe_numbers(record.headline)}")
+                lines[tuple(task.values)].append(("ok: " if record.check[0] else "WARNING: ") + record.check[1])
+            elif record.headline and task.asset in IN_SUMMARY:
+                lines[tuple(task.values)].append(f"{task.asset}: {describe_numbers(record.headline)}")
     for partition, said in sorted(lines.items()):
         yield from (f"\n{' '.join(partition) or project.study.name}", *(f"  {line}" for line in said))
     yield ""
+    if stale := folder.manifest().get("out_of_date"):
+        yield from (f"Warning: {warning}" for warning in freshness.describe(folder, stale))
     yield from _left_out(project.graph)
     yield f"Report: {folder.root / 'report.html'}"
 
 
 def check(project: Project) -> tuple[list[str], Findings]:
     """Reads every input, and works out what can be known without training."""
-    builder, findings, graph = project.builder(), Findings(), project.graph
-    read_inputs(builder, project.study.sources, findings)
-    screen(builder, graph.tasks, findings)
-    builder.folder.checksums.save()
+    planner, findings, graph = Planner(project), Findings(), project.graph
+    read_inputs(planner.inputs, project.study.sources, findings)
+    screen(planner, graph.tasks, findings)
+    planner.folder.checksums.save()
     lines = ["Files"]
     for reading in findings.readings[:_FILES_SHOWN]:
         about = reading.summary
@@ -69,5 +75,5 @@ def check(project: Project) -> tuple[list[str], Findings]:
         f"WARNING: {reading.source.label}: {warning}" for reading in findings.readings for warning in reading.warnings
     )
     notes = dict.fromkeys(f"  {task.partition('/')[2] or task}: {note}" for task, note in findings.notes.items())
-    running = ", ".join(name for name, step in graph.steps.items() if not step.on_request)
+    running = ", ".join(name for name, asset in graph.declared.items() if not asset.on_request)
     return [*lines, "", "Analyses", *sorted(notes), f"Will run: {running}.", *_left_out(graph)], findings

@@ -10,18 +10,25 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.job_base import IJob
+from dagster._core.execution.api import execute_run
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
 
-from enhancer_assets.assets.factory import partition_key
-from enhancer_assets.assets.graph import STEPS, Task
-from enhancer_assets.runtime import cores, executors
+from enhancer_assets.errors import InputError
+from enhancer_assets.runtime import asset_jobs, cores
 from enhancer_assets.runtime.full_disk import WithoutDiskNotices, explain_full_disk
 from enhancer_assets.runtime.instance import open_instance
 from enhancer_assets.runtime.project import Project
-from enhancer_assets.storage.io_manager import MANAGED_TAG
+from enhancer_assets.storage.inputs.locating import FileError
+from enhancer_assets.storage.io_manager import PART_OF_BUILD
+from enhancer_assets.storage.records import Task
 
+LOCATION_VARIABLE = "ENHANCER_ASSETS_LOCATION"
+_DEFAULT_LOCATION = "enhancer_assets.definitions"
 _EPOCH_LINE_SECONDS = 10
 _project: Project
 
@@ -58,36 +65,42 @@ def _start(project: Project) -> None:
 
 
 @cache
-def _session() -> tuple[dg.JobDefinition, dg.DagsterInstance]:
-    return executors.asset_job(_project), open_instance(_project, cores.workers_for(_project.study))
+def _session() -> tuple[IJob, dg.DagsterInstance]:
+    return asset_jobs.asset_job(_project), open_instance(_project, cores.workers_for(_project.study))
 
 
-def materialize(names: list[str], values: tuple[str, ...]) -> str | None:
+def materialize(tasks: list[Task]) -> str | None:
+    return run_assets(*_session(), tasks, _project.root)
+
+
+def run_assets(whole: IJob, instance: dg.DagsterInstance, tasks: list[Task], root: Path) -> str | None:
     """Materializes some assets for one partition, as one run. Returns what went wrong, if anything did."""
-    job, instance = _session()
-    key = partition_key(Task(STEPS[names[0]], values))
-    quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-    options: dict[str, Any] = {"instance": instance, "run_config": quiet, "raise_on_error": False}
-    tags = {MANAGED_TAG: "true"}
-    if _project.study.execution.broker:
-        result = executors.execute_on_celery(_project, names, key, tags, **options)
-    else:
-        selection = list(map(dg.AssetKey, names))
-        result = job.execute_in_process(partition_key=key, tags=tags, asset_selection=selection, **options)
+    keys, partition = frozenset(dg.AssetKey(task.asset) for task in tasks), tasks[0].partition
+    job = whole.get_subset(asset_selection=keys).get_definition()
+    # The origin tells the UI which of its jobs to launch, should the run be re-executed.
+    location = RegisteredCodeLocationOrigin(os.environ.get(LOCATION_VARIABLE, _DEFAULT_LOCATION))
+    run = instance.create_run_for_job(
+        job,
+        run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+        tags={PART_OF_BUILD: "true"} | ({asset_jobs.PARTITION_TAG: partition} if partition else {}),
+        asset_selection=keys,
+        remote_job_origin=RemoteJobOrigin(RemoteRepositoryOrigin(location, "__repository__"), job.name),
+    )
+    result = execute_run(whole, run, instance)
     if result.success:
         return None
-    events = result.get_step_failure_events()
-    if line := explain_full_disk((event.step_failure_data.error.to_string() for event in events), _project.root):
+    errors = {event.step_key: event.step_failure_data.error for event in result.get_step_failure_events()}
+    if line := explain_full_disk((error.to_string() for error in errors.values() if error), root):
         return line
-    failures = [f"{'/'.join([event.step_key, *values])}: {_explain(event.step_failure_data.error)}" for event in events]
-    return "\n".join(failures) or f"{', '.join(names)} failed. `enhancer-assets ui` shows the run's log."
+    failures = [f"{Task(str(step), partition)}: {_explain(error)}" for step, error in errors.items()]
+    return "\n".join(failures) or f"{', '.join(map(str, tasks))} failed. `enhancer-assets ui` shows the run's log."
 
 
 def _explain(error: Any) -> str:
     """The message of a fault that the user can mend; for any other, the traceback too."""
     while error.cause and error.cls_name.startswith("Dagster"):
         error = error.cause
-    if error.cls_name == "Failure":
+    if error.cls_name in (InputError.__name__, FileError.__name__):
         return str(error.message).split(": ", 1)[-1].strip()
     return str(error.to_string())
 

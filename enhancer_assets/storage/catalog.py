@@ -13,7 +13,8 @@ import polars as pl
 
 from enhancer_assets.errors import InputError
 from enhancer_assets.files import replacing
-from enhancer_assets.storage.folder import Record, ResultsFolder
+from enhancer_assets.storage.folder import ResultsFolder
+from enhancer_assets.storage.records import Record, Records
 
 CATALOG = "catalog.duckdb"
 _FOR_OLDER_SHELLS: dict[str, Any] = {"storage_compatibility_version": "v1.0.0"}
@@ -38,7 +39,8 @@ def read_tables(folder: ResultsFolder, records: Mapping[str, Record]) -> dict[st
 
 
 def _add_views(connection: duckdb.DuckDBPyConnection, folder: ResultsFolder) -> None:
-    intact = {task: record for task, record in folder.records() if folder.is_intact(record)}
+    records = Records(folder)
+    intact = {task: record for task, record in records if records.is_intact(record)}
     files = table_files(folder, intact)
     for name, paths in ({view: files[table] for view, table in _STAND_INS.items() if table in files} | files).items():
         literals = ", ".join(str(duckdb.ConstantExpression(glob.escape(path))) for path in paths)
@@ -66,15 +68,6 @@ def published_in(folder: ResultsFolder) -> Path | None:
             if found := re.search(r"'(/(?:[^']|'')*)/tables/", sql):
                 return Path(re.sub(r"\[(.)\]", r"\1", found[1].replace("''", "'")))
     return None
-
-
-def warnings_for(folder: ResultsFolder) -> list[str]:
-    warnings = []
-    if not folder.manifest().get("complete"):
-        warnings.append("The last run did not finish, so results may be missing or older than their inputs.")
-    if behind := sorted({task.split("/")[0] for task in folder.current()[1]}):
-        warnings.append(f"These are damaged or out of date until the next `enhancer-assets run`: {', '.join(behind)}.")
-    return warnings
 
 
 def connect(folder: ResultsFolder) -> duckdb.DuckDBPyConnection:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Collection
 from pathlib import Path
@@ -24,6 +25,18 @@ def read_json(path: Path) -> Any:
         return None
 
 
+def _stamp(stat: os.stat_result) -> list[int]:
+    return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
+
+
+def stamp_of(path: Path | str) -> list[int] | None:
+    """Changes whenever the file does, and costs no reading. None if there is no such file."""
+    try:
+        return _stamp(Path(path).stat())
+    except OSError:
+        return None
+
+
 class Checksums:
     def __init__(self, memory: Path) -> None:
         self._memory = memory
@@ -31,8 +44,8 @@ class Checksums:
         self._learned = False
 
     def of(self, path: Path) -> str:
-        stat = path.stat()
-        stamp, known = ([stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino], self._known.get(str(path)))
+        stat, known = path.stat(), self._known.get(str(path))
+        stamp = _stamp(stat)
         if known and known[:-1] == stamp:
             return str(known[-1])
         settled = time.time_ns() - stat.st_ctime_ns > _SETTLED_NS

@@ -20,6 +20,7 @@ class _Manifest(BaseModel):
     study: str
     study_file: str = ""
     results_folder: str = ""
+    unfinished: list[str] = []
     watched: list[str] = []
     inputs: dict[str, str] = {}
     settings: dict[str, Any] = {}

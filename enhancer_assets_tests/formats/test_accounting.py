@@ -1,8 +1,9 @@
 import polars as pl
 import pytest
 
-from enhancer_assets.assets.inputs import few_rejected, final_readings, input_files, rejected_rows
-from enhancer_assets.formats.accounting import Reading
+from enhancer_assets.assets.data_quality import input_files, rejected_rows
+from enhancer_assets.assets.files import AllFiles
+from enhancer_assets.formats.accounting import Reading, few_rejected
 from enhancer_assets.genome.chromosomes import Genome
 from enhancer_assets.study import Source
 from enhancer_assets_tests.formats.conftest import GENOME
@@ -33,7 +34,8 @@ def reading(read):
     ],
 )
 def test_a_file_that_keeps_none_or_loses_many_is_never_ok(reading, content, warning):
-    passed, said = few_rejected(input_files.function([reading(KEPT, label="sound"), reading(content)]))
+    files = AllFiles(lambda: [reading(KEPT, label="sound"), reading(content)])
+    passed, said = few_rejected(input_files(None, all_files=files))
     assert not passed and said.startswith("mine: ") and warning in said
 
 
@@ -49,10 +51,10 @@ def test_a_list_of_gaps_may_be_full_of_unplaced_contigs(reading):
 def test_the_check_and_both_tables_count_the_same_rejected_rows(reading):
     loops, hits = reading(KEPT * 30 + FAULTY), reading("rs1\n" * 30, "hits", "hits")
     seeds = pl.DataFrame({"seed": "rs1", "source": "hits", "line": [1, 1, 2], "pos": [None, None, 5]})
-    files = final_readings([loops, loops, hits], seeds)
-    table = input_files.function(files)
+    files = AllFiles(lambda: [loops, loops, hits])
+    table = input_files(seeds, all_files=files)
     assert table.select("kept", "rejected").rows() == [(30, 1), (29, 1)]
-    assert rejected_rows.function(files)["source"].to_list() == ["hits", "mine"]
+    assert rejected_rows(seeds, all_files=files)["source"].to_list() == ["hits", "mine"]
     assert few_rejected(table) == (True, "2 rows are rejected in all, and no input has a warning")
 
 

@@ -13,7 +13,7 @@ DUCKDB_1_STORAGE = 64  # the only version that 1.0 and 1.1 read
 
 
 @pytest.fixture
-def catalog(in_empty_folder, without_dagster):
+def catalog(in_empty_folder, in_process):
     build(write_study("study.toml", 3), "--results", "it's a=b [x]")
     return Path("it's a=b [x]/catalog.duckdb")
 

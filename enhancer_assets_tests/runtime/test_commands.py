@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from enhancer_assets.errors import InputError
-from enhancer_assets.runtime.executors import count_celery_workers
+from enhancer_assets.runtime.celery_queue import count_celery_workers
 from enhancer_assets_tests.servers import redis_server, running, wait_until
 from enhancer_assets_tests.studies import COMMAND, QUICK_CONTACTS, Results, cli
 
@@ -109,16 +109,16 @@ def test_init_never_overwrites(small):
     assert "exists" in cli("init", "--study", small.path, code=1).stderr
 
 
-def test_the_comparison_puts_every_scorer_on_the_same_pairs(small, without_dagster):
+def test_the_comparison_puts_every_scorer_on_the_same_pairs(small, in_process):
     small.drop_section("[cell_lines.SimB]")
     quick = "multi_instance = { kernels = 4, epochs = 1 }\nencontact = { filters = 4, epochs = 1 }\n"
     quick += "speid = { filters = 4, epochs = 1 }\nkmer_svm.k = 2\nkmer_rf = { k = 2, trees = 5 }\n"
     small.edit("[contacts]\n", "[contacts]\n" + quick)
     small.append('\n[comparison]\nschemes = ["random_pairs"]\nsplits = ["chromosome"]\ntrain_chromosomes = [1, 2]\n')
     small.build(["model_comparison"])
-    by_model = small.results["heldout_predictions"].partition_by("model")
+    by_model, scores = small.results["heldout_predictions"].partition_by("model"), ["model", "probability", "prior"]
     assert len(by_model) == 10 and by_model[0]["enhancer1"].str.starts_with("chr3:").all()
-    assert all(part.drop("model", "probability").equals(by_model[0].drop("model", "probability")) for part in by_model)
+    assert all(part.drop(scores).equals(by_model[0].drop(scores)) for part in by_model)
     assert small.results["model_comparison"].filter(model="distance", scheme="random_pairs")["auroc_low"].item() > 0.5
 
 

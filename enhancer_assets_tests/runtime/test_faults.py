@@ -83,14 +83,14 @@ WRITES = {
 
 @needs_dev_full
 @pytest.mark.parametrize("library", WRITES)
-def test_each_librarys_own_error_is_recognised(without_dagster, library):
+def test_each_librarys_own_error_is_recognised(in_process, library):
     build(write_study("study.toml", 3))
     with mock.patch.object(catalog, "publish", lambda folder: WRITES[library]()):
-        assert refusal(*RUN).startswith(FULL)
+        assert refusal(*RUN, "--refresh").startswith(FULL)
     assert count("study.toml") == 3
 
 
-def test_any_other_fault_is_not_blamed_on_the_disk(without_dagster):
+def test_any_other_fault_is_not_blamed_on_the_disk(in_process):
     write_study("study.toml", 3)
     with mock.patch.object(catalog, "publish", side_effect=KeyError("a bug")), pytest.raises(KeyError):
         command(*RUN)
@@ -116,6 +116,6 @@ def test_a_urls_secrets_are_neither_printed_nor_stored(tmp_path):
     for node in definitions(Project.open(study, None)).resolve_asset_graph().asset_nodes:
         printed += f"{node.key} {node.metadata}"
     printed += command("query", "from input_files", "--study", study).stdout
-    assert "e_bed" in printed and "hunter2" not in printed
+    assert "/e.bed" in printed and "hunter2" not in printed
     for path in (*Path("results").rglob("*"), *(tmp_path / "downloads").rglob("*")):
         assert "hunter2" not in path.name and not (path.is_file() and b"hunter2" in path.read_bytes()), path

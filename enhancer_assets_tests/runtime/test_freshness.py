@@ -3,22 +3,26 @@
 import errno
 import json
 import shutil
+import sys
 from pathlib import Path
 
+import dagster as dg
 import duckdb
 import polars as pl
 import pytest
 
 from enhancer_assets import open_results
 from enhancer_assets.errors import InputError
-from enhancer_assets.storage import checksums, code_versions
+from enhancer_assets.runtime.jobs import definitions
+from enhancer_assets.storage import checksums
 from enhancer_assets.storage.manifest import FORMAT
-from enhancer_assets_tests.studies import Results, building_in_process, copy_small_study
+from enhancer_assets_tests.runtime.tiny import command
+from enhancer_assets_tests.studies import COMMAND, REPOSITORY, Results, building_in_process, cli, copy_small_study
 
 SELECTED = ["hub_enhancers", "variant_targets", "gwas_changes", "rejected_rows"]
 
 
-pytestmark = pytest.mark.usefixtures("without_dagster")
+pytestmark = pytest.mark.usefixtures("in_process")
 
 
 def run(study, root=None, selected=SELECTED):
@@ -67,7 +71,12 @@ def test_an_edit_that_changes_no_row_stops_at_the_first_table(built):
 
 def test_an_edited_setting_reaches_only_what_reads_it(built):
     built.edit("[contacts]\n", "[contacts]\nhub_fraction = 0.3\n")
-    assert {task.split("/")[0] for task in rerun(built)} <= {"hub_enhancers", "variant_targets", "gwas_changes"}
+    assert {task.split("/")[0] for task in rerun(built)} <= {
+        "hub_enhancers",
+        "hub_exports",
+        "variant_targets",
+        "gwas_changes",
+    }
 
 
 def test_a_new_seed_retrains_but_reads_no_loops_again(built):
@@ -76,16 +85,108 @@ def test_a_new_seed_retrains_but_reads_no_loops_again(built):
     assert {"negatives/SimA/matched", "tissue_model/sim_heart"} <= rebuilt and "enhancer_pairs/SimA" not in rebuilt
 
 
-def test_an_upgrade_rebuilds_what_uses_the_changed_method(built, monkeypatch):
-    read = code_versions._read
-    monkeypatch.setattr(
-        code_versions,
-        "_read",
-        lambda module: ("new", read(module)[1]) if module.endswith("contacts.network") else read(module),
+@pytest.fixture
+def stale_after_editing(built, tmp_path):
+    """The assets that a copy of the package, with some real edits, finds out of date."""
+    package = shutil.copytree(REPOSITORY / "enhancer_assets", tmp_path / "copy/enhancer_assets")
+    cli("run", *built.options, "--select", "enhancers")  # for a report
+    script = (
+        "import sys, pathlib; from enhancer_assets.runtime import planner, project; assert 'copy' in planner.__file__;"
+        "print(*planner.Planner(project.Project.at(*map(pathlib.Path, sys.argv[1:]))).out_of_date())"
     )
-    for cached in (code_versions.of_function, code_versions.of_modules):
-        monkeypatch.setattr(code_versions, cached.__name__, cached.__wrapped__)
-    assert run(built) == {"hub_enhancers/SimA", "hub_enhancers/SimB"}
+
+    def edit(*edits):
+        before = {name: (package / name).read_text() for name, _, _ in edits}
+        for name, old, new in edits:
+            assert old in before[name]
+            (package / name).write_text((package / name).read_text().replace(old, new, 1))
+        found = cli(built.path, built.results.root, command=[sys.executable, "-c", script], cwd=package.parent)
+        for name, text in before.items():
+            (package / name).write_text(text)
+        return {task.split("/")[0] for task in found.stdout.split()}
+
+    return edit
+
+
+def test_code_stales_what_it_could_change_and_prose_stales_nothing(stale_after_editing):
+    assert not stale_after_editing(
+        ("contacts/pairs.py", "From loops to enhancer pairs.", "From loops to pairs."),
+        ("contacts/pairs.py", "MAX_CANDIDATES = 100_000_000", "MAX_CANDIDATES = (100000000)  # a comment"),
+        ("assets/contact_models.py", "trained on all of", "fitted to all of"),
+        ("storage/schemas/contacts.py", "The name in the file", "Its name in the file"),
+    )
+    in_method = stale_after_editing(("contacts/network.py", "10_000", "20_000"))
+    assert {"hub_enhancers", "variant_targets"} <= in_method and not in_method & {"contact_model", "tissue_model"}
+    in_one_asset = stale_after_editing(
+        ("assets/contact_models.py", "prediction.threshold)", "prediction.threshold / 2)")
+    )
+    assert "mvm_predictions" in in_one_asset and "contact_model" not in in_one_asset
+    flattened = (
+        "storage/inputs/loading.py",
+        "IntervalTrack(parsed.table)",
+        "IntervalTrack(parsed.table.with_columns(value=1.0))",
+    )
+    assert {"track_scales", "tissue_model"} <= stale_after_editing(flattened)
+    assert stale_after_editing(("report/report.html.jinja", "Findings</h2>", "Results</h2>")) == {"report"}
+
+
+def test_a_query_names_what_an_edit_has_put_out_of_date(built):
+    query = ["query", "from hub_enhancers", "--results", built.results.root]
+    assert not command(*query).stderr
+    built.drop_lines("SimB.loops.bedpe", 150)
+    said = command(*query).stderr
+    assert "hub_enhancers (SimB)" in said and "contacts/SimB: cell_lines.<name>.loops has changed" in said
+    assert "SimA" not in said
+    run(built)
+    built.edit("[contacts]\n", "[contacts]\nhub_fraction = 0.5\n")
+    with pytest.warns(UserWarning, match=r"hub_enhancers \(SimA, SimB\).*built with hub_fraction = 0\.1"):
+        open_results(built.results.root)
+
+
+def test_a_partial_run_marks_the_results_that_it_leaves_behind(built):
+    built.edit("[contacts]\n", "[contacts]\nhub_fraction = 0.5\n")
+    assert "hub_enhancers (SimA, SimB)" in command("run", *built.options, "--select", "contacts").stdout
+    manifest, page = (built.results.root / name for name in ("manifest.json", "report.html"))
+    assert (
+        json.loads(manifest.read_text())["out_of_date"]["hub_enhancers/SimA"] == "it was built with hub_fraction = 0.1"
+    )
+    assert "hub_enhancers/SimA: it was built with hub_fraction = 0.1" in page.read_text()
+    assert "Hub enhancers (out of date for SimA, SimB)" in page.read_text()
+
+
+def test_a_cell_line_that_is_out_of_date_stays_in_the_report(built):
+    built.drop_lines("SimB.loops.bedpe", 150)
+    defs = definitions(built.open())
+    for asset, partition in (("contacts", "SimB"), ("report", None)):
+        job = defs.resolve_implicit_global_asset_job_def()
+        job.execute_in_process(asset_selection=[dg.AssetKey(asset)], partition_key=partition)
+    page = (built.results.root / "report.html").read_text()
+    assert "Hub enhancers (out of date for SimB)" in page and "enhancer_pairs/SimB: contacts/SimB has changed" in page
+    assert all(hub in page for hub in built.results["hub_enhancers"]["enhancer_id"])
+
+
+def test_a_run_with_nothing_to_do_loads_no_dagster_until_a_file_is_touched(built):
+    words = ["run", *built.options, "--select", "enhancers"]
+    first = command(*words).stdout
+    again = cli(*words, command=[sys.executable, "-X", "importtime", *COMMAND[1:]])
+    assert "Nothing to rebuild" in again.stdout and first.splitlines()[2:] == again.stdout.splitlines()[1:]
+    assert "dagster" not in again.stderr and "polars" not in again.stderr
+    (built.results.root / "tables/enhancers.parquet").unlink()
+    assert "Built 1 results" in command(*words).stdout
+    built.drop_lines("enhancers.bed", 1)
+    assert "Built 2 results" in command(*words).stdout
+
+
+def test_a_run_that_failed_is_forgotten_once_its_work_is_done(built):
+    loops = built.file("SimA.loops.bedpe").read_text()
+    built.file("SimA.loops.bedpe").write_text("")
+    with pytest.raises(InputError):
+        run(built, selected=["contacts"])
+    built.file("SimA.loops.bedpe").write_text(loops)
+    query = ["query", "from contacts", *built.options]
+    assert "did not finish" in command(*query).stderr
+    run(built, selected=["contacts"])
+    assert not command(*query).stderr
 
 
 def test_a_removed_cell_line_leaves_every_table_and_can_come_back(built):
@@ -132,7 +233,7 @@ def test_a_full_disk_at_any_write_is_recovered_from(built, monkeypatch, writes):
             raise OSError(errno.ENOSPC, "No space left on device")
         return write(path, content)
 
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="No space"):
         patch.setattr(Path, "write_bytes", write_until_full)
         run(built)
     with pytest.warns(UserWarning) as warned:
@@ -213,7 +314,7 @@ def test_a_file_is_hashed_again_only_when_its_size_or_time_changes(tmp_path, mon
     assert checksums.Checksums(tmp_path / "memory").of(path) != known
 
 
-def test_renaming_a_cell_line_or_tissue_changes_no_result(small, without_dagster, tmp_path):
+def test_renaming_a_cell_line_or_tissue_changes_no_result(small, in_process, tmp_path):
     assets = ["contact_accuracy", "validation_overlap", "hub_activity_tests", "tissue_accuracy"]
     small.build(assets)
     small.edit("[cell_lines.SimA]", "[cell_lines.Zed]")

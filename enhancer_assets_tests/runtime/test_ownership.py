@@ -11,7 +11,7 @@ from enhancer_assets.errors import InputError
 from enhancer_assets.storage import checksums
 from enhancer_assets_tests.runtime.tiny import COUNT, build, command, count, refusal, write_inputs, write_study
 
-pytestmark = pytest.mark.usefixtures("without_dagster", "in_empty_folder")
+pytestmark = pytest.mark.usefixtures("in_process", "in_empty_folder")
 LIVER, BLOOD = "liver/study.toml", "blood/study.toml"
 FOLDER = Path("results/study")
 
@@ -24,7 +24,7 @@ def forget_owner():
 
 
 @pytest.fixture(params=["recorded", "unrecorded", "unrecorded after --select"])
-def liver(request, in_empty_folder, without_dagster, monkeypatch):
+def liver(request, in_empty_folder, in_process, monkeypatch):
     """A study with 3 enhancers, built in results/study, whose manifest may not say whose it is."""
     monkeypatch.setattr(checksums, "_SETTLED_NS", -1)
     build(write_study(LIVER, 3))

@@ -43,13 +43,21 @@ def next_run(study, tag, before):
     return wait_until(lambda: study.ui.runs(tag)[len(before) :], 240)[0]
 
 
+def test_after_a_clean_build_nothing_is_unsynced_and_assets_have_their_figures(study):
+    assert set(study.ui.status().values()) == {"FRESH"}
+    for asset, number in (("hub_enhancers", "hubs"), ("contact_model", "model")):
+        fields = "assetMaterializations(limit: 1) { metadataEntries { label } }"
+        (node,) = study.ui.ask(f'{{ assetNodes(assetKeys: [{{path: ["{asset}"]}}]) {{ {fields} }} }}')["assetNodes"]
+        assert {"figure", number} <= {entry["label"] for entry in node["assetMaterializations"][0]["metadataEntries"]}
+
+
 def test_the_browser_shows_lineage_and_runs_and_materializes_a_partition(study):
     started = now(study)
     with browser_page() as (page, _):
         page.goto(f"{study.ui.url}/runs")
         page.get_by_text("Success").first.wait_for()
         page.goto(f"{study.ui.url}/assets/contacts?view=lineage")
-        for neighbour in ("SimA_loops_bedpe", "enhancer_pairs"):
+        for neighbour in ("cell_line_loops", "enhancer_pairs"):
             page.get_by_text(neighbour).first.wait_for()
         page.goto(f"{study.ui.url}/assets/hub_enhancers?view=partitions&partition=SimB")
         page.get_by_role("button", name="Materialize").first.click()
@@ -71,24 +79,14 @@ def test_the_report_opens_alone_keeps_names_as_text_and_can_be_searched(study):
     assert not outside
 
 
-def test_a_backfill_a_re_execution_and_a_named_job_work(study):
-    def launch(mutation, expected):
-        started = now(study)
-        study.ui.ask(f"mutation {{ {mutation} {{ __typename }} }}")
-        wait_until(lambda: rebuilt_since(study, started) - {"report"} == expected)
-
-    both = {"degree_distribution/SimA", "degree_distribution/SimB"}
+def test_a_backfill_and_its_re_execution_work(study):
+    started, both = now(study), {"degree_distribution/SimA", "degree_distribution/SimB"}
     chosen = 'assetSelection: [{path: ["degree_distribution"]}], partitionNames: ["SimA", "SimB"]'
-    launch(f"launchPartitionBackfill(backfillParams: {{{chosen}}})", both)
+    study.ui.ask(f"mutation {{ launchPartitionBackfill(backfillParams: {{{chosen}}}) {{ __typename }} }}")
+    wait_until(lambda: rebuilt_since(study, started) == both)
     run = wait_until(lambda: study.ui.runs("dagster/backfill")[1:])[0]
-    again = f'launchRunReexecution(reexecutionParams: {{parentRunId: "{run["id"]}", strategy: ALL_STEPS}})'
-    launch(again, {f"degree_distribution/{run['tags']['dagster/partition']}"})
-
-    (study.results.root / "tables/degree_distribution/SimA.parquet").unlink()
-    where = 'repositoryLocationName: "enhancer_assets.definitions", repositoryName: "__repository__"'
-    tags = 'executionMetadata: {tags: [{key: "dagster/partition", value: "SimA"}]}'
-    job = f'launchRun(executionParams: {{selector: {{{where}, jobName: "one_cell_line"}}, {tags}}})'
-    launch(job, {"degree_distribution/SimA"})
+    assert study.ui.outcome(study.ui.re_execute(run["id"])) == "SUCCESS"
+    assert not study.ui.unsynced()
 
 
 def test_the_sensor_rebuilds_what_a_local_change_reaches(study):
@@ -101,7 +99,6 @@ def test_the_sensor_rebuilds_what_a_local_change_reaches(study):
 
 def test_the_schedule_takes_a_new_catalog_without_retraining_and_a_failure_harms_nothing(study):
     study.append('\n[refresh]\ncron = "* * * * *"\n')
-    study.ui.ask("mutation { reloadWorkspace { __typename } }")
     header, dropped, *kept = study.server.files["/catalog.tsv"].splitlines(keepends=True)
     started = now(study)
     study.server.files["/catalog.tsv"] = b"".join([header, *kept])
@@ -109,6 +106,7 @@ def test_the_schedule_takes_a_new_catalog_without_retraining_and_a_failure_harms
     assert not [task for task in rebuilt_since(study, started) if "model" in task]
     went = study.results["gwas_changes"].filter(change="went", kind="seed")
     assert went["item"].to_list() == [dropped.split(b"\t")[4].decode()]
+    wait_until(lambda: not study.ui.unsynced())
 
     good = study.results.everything()
     study.server.files["/catalog.tsv"] = header

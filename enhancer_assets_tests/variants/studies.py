@@ -1,7 +1,7 @@
 """A study of hits and LD files, given as text."""
 
 from enhancer_assets.storage.folder import ResultsFolder
-from enhancer_assets.storage.inputs import Inputs
+from enhancer_assets.storage.inputs.loading import Inputs
 from enhancer_assets.study import load_study
 from enhancer_assets.variants import ld, seeds
 from enhancer_assets.variants.hit_filters import HitFilter
@@ -28,11 +28,13 @@ class HitsStudy:
         return HitFilter("tissues.t", *filters, **named).apply([self.hits])
 
     def seeds(self, *filters, **named):
-        located = seeds.locate(self.selection(*filters, **named).hits, self.panels, self.inputs.genome)
-        return seeds.distinct_seeds(located, self.inputs.genome)
+        located = seeds.locate(self.selection(*filters, **named).hits, self.panels, self.inputs.reference.genome)
+        return seeds.distinct_seeds(located, self.inputs.reference.genome)
 
     def verdict(self, **filters):
-        return seeds.verdict(self.seeds(**filters), self.selection(**filters), bool(self.panels), self.inputs.genome)
+        return seeds.verdict(
+            self.seeds(**filters), self.selection(**filters), bool(self.panels), self.inputs.reference.genome
+        )
 
     def proxies(self):
         return ld.proxies(self.seeds(), self.panels, WINDOW, 0.3, self.samples)

@@ -82,13 +82,15 @@ def test_positions_that_disagree_with_the_panel_name_the_file(tmp_path):
 @pytest.mark.parametrize(("base", "other"), ["AG", "GA"])
 def test_alleles_are_oriented_by_the_fasta(tmp_path, base, other):
     study = study_of(tmp_path, "rs10\n", sequence=base * 10_000)
-    assert set(alleles.orient(study.proxies(), study.inputs.fasta).select("ref", "alt").rows()) == {(base, other)}
+    assert set(alleles.orient(study.proxies(), study.inputs.reference.fasta).select("ref", "alt").rows()) == {
+        (base, other)
+    }
 
 
 def test_alleles_that_the_fasta_lacks_show_another_assembly(tmp_path):
     study = study_of(tmp_path, "rs10\n", sequence="ACT" * 3400)
     with pytest.raises(InputError, match=r"^p\.bed: .* lack the FASTA's base"):
-        alleles.check_panels(study.panels, study.seeds(), study.inputs.fasta, None)
+        alleles.check_panels(study.panels, study.seeds(), study.inputs.reference.fasta, None)
 
 
 @pytest.mark.parametrize("name", ["p.bed", "p.bim"])

@@ -78,7 +78,7 @@ def test_rows_are_one_seed_unless_their_alleles_differ(tmp_path):
 def test_hits_whose_alleles_the_fasta_lacks_show_another_assembly(tmp_path):
     study = HitsStudy(tmp_path, "".join(f"1:{at}:C:G\n" for at in range(100, 120)))
     with pytest.raises(InputError, match=r"^hits: 20 of 20 variants lack the FASTA's base"):
-        alleles.check_panels([], study.seeds(), study.inputs.fasta, None)
+        alleles.check_panels([], study.seeds(), study.inputs.reference.fasta, None)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from typing import Any
 
 import dataframely as dy
+import polars as pl
 
 
 def text(description: str, **rules: Any) -> Any:
@@ -84,3 +85,16 @@ class Accuracy(dy.Schema):
 class Tested(dy.Schema):
     p_value = share("One-sided P-value", nullable=True)
     note = note()
+
+
+class Finding(dy.Schema):
+    passed = flag("False if the finding is a warning")
+    finding = text("What was found, in a sentence")
+
+    @staticmethod
+    def of(passed: bool, finding: str) -> pl.DataFrame:
+        return pl.DataFrame({"passed": [passed], "finding": [finding]})
+
+    @staticmethod
+    def sentence(table: pl.DataFrame) -> str:
+        return "WARNING: " * (not table["passed"].item()) + str(table["finding"].item())

@@ -1,15 +1,12 @@
-"""Where a run's steps execute: in its own process, or on Celery workers that share the results folder."""
+"""Sends steps to Celery workers that share the results folder."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from enhancer_assets.assets.factory import build_assets
 from enhancer_assets.errors import InputError
 from enhancer_assets.runtime.project import Project
-from enhancer_assets.storage.io_manager import ResultsIOManager
 
 _QUEUE = "dagster"
 
@@ -36,33 +33,11 @@ def _celery_app(broker: str) -> Any:
     return make_app({"include": [], **settings})
 
 
-def asset_definitions(project: Project, **more: Any) -> dg.Definitions:
-    executor = dg.in_process_executor
-    if broker := project.study.execution.broker:
-        settings = _celery_settings(broker)
-        from dagster_celery import celery_executor
+def celery_executor_for(broker: str) -> dg.ExecutorDefinition:
+    settings = _celery_settings(broker)
+    from dagster_celery import celery_executor
 
-        executor = celery_executor.configured(settings)
-    resources = {"io_manager": ResultsIOManager(root=str(project.root))}
-    return dg.Definitions(
-        assets=build_assets(project.graph, project.folder), resources=resources, executor=executor, **more
-    )
-
-
-def asset_job(project: Project) -> dg.JobDefinition:
-    return asset_definitions(project).resolve_implicit_global_asset_job_def()
-
-
-def selection_job(study: str, results: str, names: list[str]) -> dg.JobDefinition:
-    """What a Celery worker calls to find the steps that it is sent."""
-    job = dg.define_asset_job("build", names)
-    return asset_definitions(Project.open(Path(study), Path(results)), jobs=[job]).resolve_job_def(job.name)
-
-
-def execute_on_celery(project: Project, names: list[str], key: str | None, tags: dict[str, str], **options: Any) -> Any:
-    where = {"study": str(project.study_path), "results": str(project.root), "names": names}
-    job = dg.build_reconstructable_job(__name__, selection_job.__name__, reconstructable_kwargs=where)
-    return dg.execute_job(job, tags=tags | ({"dagster/partition": str(key)} if key else {}), **options)
+    return celery_executor.configured(settings)
 
 
 def count_celery_workers(broker: str) -> int:

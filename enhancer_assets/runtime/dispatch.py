@@ -8,31 +8,27 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Self
 
-from enhancer_assets.assets.builder import Builder
-from enhancer_assets.assets.graph import Task
+import dagster as dg
+
 from enhancer_assets.errors import InputError
+from enhancer_assets.runtime import celery_queue, cores, workers
 from enhancer_assets.runtime.full_disk import explain_full_disk
+from enhancer_assets.runtime.instance import close_unfinished_runs, open_instance
 from enhancer_assets.runtime.interrupts import shielding_children
+from enhancer_assets.runtime.observations import synchronise
+from enhancer_assets.runtime.planner import Planner
 from enhancer_assets.runtime.project import Project
-from enhancer_assets.runtime.staleness import stale
+from enhancer_assets.storage.records import Task
 
 Say = Callable[[str], None]
 _POLL_SECONDS = 2
 
 
-def _next_run(ready: list[Task], leads_to_slow: set[Task]) -> list[Task]:
-    """One slow task, or else the quick ones of one partition; first those that slow ones wait for."""
-    first = min(ready, key=lambda task: (task not in leads_to_slow, not task.step.slow))
-    if first.step.slow:
-        return [first]
-    return [task for task in ready if task.partition == first.partition and not task.step.slow]
+class Dispatcher:
+    """Opens the run history and starts the workers only when there is something to build."""
 
-
-class Scheduler:
-    """Starts Dagster and the workers only when there is something to build."""
-
-    def __init__(self, project: Project, builder: Builder, say: Say) -> None:
-        self._project, self._builder, self._say = project, builder, say
+    def __init__(self, project: Project, say: Say) -> None:
+        self._project, self._graph, self._say = project, project.graph, say
         self._resources = ExitStack()
         self.built: list[Task] = []
 
@@ -43,45 +39,55 @@ class Scheduler:
         self._resources.close()
 
     @cached_property
-    def _pool(self) -> tuple[Callable[[list[Task]], Future], int]:
-        """A way to start a run, and how many may be under way."""
-        from enhancer_assets.runtime import cores, executors, workers
-        from enhancer_assets.runtime.instance import close_unfinished_runs, open_instance
-
-        study = self._project.study
-        size = (
-            executors.count_celery_workers(broker) if (broker := study.execution.broker) else cores.workers_for(study)
-        )
-        instance = self._resources.enter_context(open_instance(self._project, cores.workers_for(study)))
+    def _instance(self) -> dg.DagsterInstance:
+        instance = self._resources.enter_context(open_instance(self._project, cores.workers_for(self._project.study)))
         close_unfinished_runs(instance)
         self._resources.callback(close_unfinished_runs, instance)
-        self._builder.folder.abandoned()  # by an earlier build
+        return instance
+
+    @cached_property
+    def _pool(self) -> tuple[Callable[[list[Task]], Future], int]:
+        """A way to start a run, and how many may be under way."""
+        study, broker = self._project.study, self._project.study.execution.broker
+        size = celery_queue.count_celery_workers(broker) if broker else cores.workers_for(study)
+        self._project.folder.abandoned()  # by an earlier build
         pool = self._resources.enter_context(workers.worker_pool(self._project, size))
 
         def start(run: list[Task]) -> Future:
             with shielding_children():  # the pool starts its processes as it needs them
-                return pool.submit(workers.materialize, [task.step.name for task in run], run[0].values)
+                return pool.submit(workers.materialize, run)
 
         return start, size
 
-    def run(self, tasks: list[Task]) -> None:
-        upstream = {task: set(self._builder.graph.upstream(task)) for task in tasks}
-        leads_to_slow = {up for task in tasks if task.step.slow for up in upstream[task]}
+    def tell_dagster(self, planner: Planner) -> None:
+        synchronise(self._instance, planner)
+
+    def _next_run(self, ready: list[Task], leads_to_slow: set[Task]) -> list[Task]:
+        """One slow task, or else the quick ones of one partition; first those that slow ones wait for."""
+        declared = self._graph.declared
+        first = min(ready, key=lambda task: (task not in leads_to_slow, not declared[task.asset].slow))
+        if declared[first.asset].slow:
+            return [first]
+        alike = (task for task in ready if declared[task.asset].by == declared[first.asset].by)
+        return [task for task in alike if task.partition == first.partition and not declared[task.asset].slow]
+
+    def run(self, planner: Planner, tasks: list[Task]) -> None:
+        upstream = {task: set(self._graph.upstream[task]) for task in tasks}
+        leads_to_slow = {up for task in tasks if self._graph.declared[task.asset].slow for up in upstream[task]}
         for task in reversed(tasks):
             leads_to_slow |= upstream[task] if task in leads_to_slow else set()
         waiting, total = list(tasks), len(tasks)
         ready: list[Task] = []
         running: dict[Future, tuple[list[Task], float]] = {}
         while waiting or ready or running:
+            under_way = [task for run, _ in running.values() for task in run]
             for task in list(waiting):
-                if upstream[task].isdisjoint(
-                    [*waiting, *ready, *(other for run, _ in running.values() for other in run)]
-                ):
+                if upstream[task].isdisjoint([*waiting, *ready, *under_way]):
                     waiting.remove(task)
                     # An upstream that was rebuilt to the same content leaves this one fresh.
-                    ready += stale(self._builder, [task])
+                    ready += planner.why_stale([task])
             while ready and len(running) < self._pool[1]:
-                run = _next_run(ready, leads_to_slow)
+                run = self._next_run(ready, leads_to_slow)
                 ready = [task for task in ready if task not in run]
                 running[self._pool[0](run)] = run, time.monotonic()
             for future in self._finished(running):
@@ -94,7 +100,7 @@ class Scheduler:
 
     def _finished(self, running: dict[Future, tuple[list[Task], float]]) -> set[Future]:
         done, _ = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
-        killed = self._builder.folder.abandoned()
+        killed = self._project.folder.abandoned()
         for future in done:
             if isinstance(future.exception(), BrokenProcessPool):
                 killed += map(str, running[future][0])
