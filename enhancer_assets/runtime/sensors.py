@@ -39,7 +39,7 @@ def _reload_ui() -> None:
 
 
 def sensors(project: Project, refresh: dg.JobDefinition) -> list[dg.SensorDefinition]:
-    loaded = _layout(project)
+    loaded, code = _layout(project), settled.code_state()
 
     @dg.sensor(job=refresh, minimum_interval_seconds=REFRESH_SECONDS, default_status=_RUNNING)
     def local_inputs_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
@@ -55,6 +55,9 @@ def sensors(project: Project, refresh: dg.JobDefinition) -> list[dg.SensorDefini
         """Marks the results that an edit has put out of date. It builds nothing, so leave it on."""
         if (state := local_state(project) + settled.code_and_results(project.folder)) == context.cursor:
             return dg.SkipReason("Nothing has changed.")
+        if settled.code_state() != code:
+            _reload_ui()
+            return dg.SkipReason("enhancer-assets has been upgraded, so the definitions must be reloaded.")
         try:
             with project.folder.lock(BUILD_LOCK).acquire(blocking=False):
                 now = Project.at(project.study_path, project.root)

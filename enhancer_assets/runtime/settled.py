@@ -4,7 +4,7 @@ It imports nothing heavy, so `query` and a `run` with nothing to do need not loa
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,17 @@ _PACKAGE = Path(__file__).parents[1]
 _RESULTS = ("records", "tables", "models", "exports", "figures")
 
 
-def code_and_results(folder: ResultsFolder) -> str:
-    paths = [path for pattern in ("*.py", "*.jinja") for path in _PACKAGE.rglob(pattern)]
-    paths += [path for name in _RESULTS for path in (folder.root / name).rglob("*")]
-    paths += [folder.root / name for name in ("report.html", "catalog.duckdb")]
+def _state(paths: Iterable[Path]) -> str:
     return digest({str(path): stamp_of(path) for path in paths})
+
+
+def code_state() -> str:
+    return _state(path for pattern in ("*.py", "*.jinja") for path in _PACKAGE.rglob(pattern))
+
+
+def code_and_results(folder: ResultsFolder) -> str:
+    within = [path for name in _RESULTS for path in (folder.root / name).rglob("*")]
+    return code_state() + _state([*within, folder.root / "report.html", folder.root / "catalog.duckdb"])
 
 
 def _path(folder: ResultsFolder) -> Path:
