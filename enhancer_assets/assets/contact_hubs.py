@@ -13,6 +13,7 @@ from enhancer_assets.assets.settings import (
     ContactRecipe,
     HubSettings,
     Owner,
+    PredictionSettings,
     ResamplingSettings,
     Seed,
 )
@@ -35,9 +36,14 @@ def network_nodes(enhancers: pl.DataFrame, genes: pl.DataFrame | None) -> pl.Dat
 
 
 @table_asset(tables.ContactNetwork, partitions_def=cell_lines)
-def contact_network(enhancer_pairs: pl.DataFrame, mvm_predictions: pl.DataFrame) -> pl.DataFrame:
-    """One row per contact taken as real: the 1v1 pairs and the predicted mvm pairs."""
-    return network.contacts(enhancer_pairs, mvm_predictions)
+def contact_network(
+    enhancer_pairs: pl.DataFrame,
+    mvm_predictions: pl.DataFrame,
+    network_nodes: pl.DataFrame,
+    prediction: PredictionSettings,
+) -> pl.DataFrame:
+    """One row per contact taken as real: the 1v1 pairs, the predicted mvm pairs, and those of whole elements."""
+    return network.contacts(enhancer_pairs, mvm_predictions, network_nodes, prediction.threshold)
 
 
 @file_asset(partitions_def=cell_lines, follows=contact_network)

@@ -34,10 +34,36 @@ def nodes(enhancers: pl.DataFrame, genes: pl.DataFrame | None) -> pl.DataFrame:
     )
 
 
-def contacts(pairs: pl.DataFrame, predictions: pl.DataFrame) -> pl.DataFrame:
-    """The 1v1 pairs, which a loop shows outright, and the predicted mvm pairs."""
-    predicted = predictions.filter("predicted").select(*_PAIR, "distance", "probability", kind=pl.lit("mvm"))
-    return pl.concat([pairs.filter(kind="1v1").with_columns(probability=1.0), predicted], how="diagonal")
+def _element_numbers(ids: pl.Series, nodes: pl.DataFrame) -> pl.Series:
+    return nodes["element"].rank("dense")[ids.cast(pl.Enum(nodes["enhancer_id"])).to_physical()]
+
+
+def _with_elements(pairs: pl.DataFrame, nodes: pl.DataFrame) -> pl.DataFrame:
+    one, other = (_element_numbers(pairs[end], nodes) for end in _PAIR)
+    return pairs.with_columns(low=pl.min_horizontal(one, other), high=pl.max_horizontal(one, other))
+
+
+def contacts(pairs: pl.DataFrame, predictions: pl.DataFrame, nodes: pl.DataFrame, threshold: float) -> pl.DataFrame:
+    """The 1v1 pairs, which a loop shows outright, the predicted mvm pairs, and the contacts of whole elements.
+
+    Near-duplicate enhancers split one contact's probability among them, so that none of their pairs may be predicted.
+    Where those pairs together pass the threshold, the likeliest stands for them all, with their joint probability.
+    """
+    candidates, probability = predictions.select(*_PAIR, "distance", "probability"), pl.col("probability")
+    predicted = candidates.filter(predictions["predicted"]).with_columns(kind=pl.lit("mvm"))
+    single = pl.concat([pairs.filter(kind="1v1").with_columns(probability=1.0), predicted], how="diagonal")
+    joint = (
+        _with_elements(candidates, nodes)
+        .select("low", "high", "probability", row=pl.int_range(pl.len()))
+        .filter(pl.col("low") != pl.col("high"))
+        .group_by("low", "high")
+        .agg(pl.col("row").get(probability.arg_max()), probability=1 - (1 - probability).product())
+        .filter(probability > threshold)
+        .join(_with_elements(single, nodes), on=["low", "high"], how="anti")
+        .sort("row")
+    )
+    whole = candidates[joint["row"]].with_columns(joint["probability"], kind=pl.lit("element"))
+    return pl.concat([single, whole], how="diagonal")
 
 
 def degrees(pairs: pl.DataFrame, nodes: pl.DataFrame) -> pl.DataFrame:
@@ -46,17 +72,15 @@ def degrees(pairs: pl.DataFrame, nodes: pl.DataFrame) -> pl.DataFrame:
     The highest degree is first; ties go to the greater summed probability, then to the id. An element goes by the
     id of its enhancer with the most contacts.
     """
-    known = pl.Enum(nodes["enhancer_id"])
-    numbered = nodes.select(pl.col("enhancer_id").cast(known), node=pl.col("element").rank("dense"), kind="kind")
-    node = numbered["node"]
-    one, other = (pairs[end].cast(known) for end in _PAIR)
     weight = pairs["probability"] if "probability" in pairs.columns else 1.0
-    both_ways = pl.concat(
-        pl.DataFrame({"enhancer_id": own, "partner": node[theirs.to_physical()]}).with_columns(weight=weight)
-        for own, theirs in ((one, other), (other, one))
-    )
-    edges = both_ways.join(numbered, on="enhancer_id").filter(
-        pl.col("node") != pl.col("partner"), pl.col("kind").ne_missing(PROMOTER)
+    ids = [pairs[end].cast(pl.Enum(nodes["enhancer_id"])) for end in _PAIR]
+    ends = [_element_numbers(own, nodes) for own in ids]
+    may_be_hub = nodes["kind"].ne_missing(PROMOTER)
+    edges = pl.concat(
+        pl.DataFrame({"enhancer_id": ids[own], "node": ends[own], "partner": ends[1 - own]})
+        .with_columns(weight=weight)
+        .filter(may_be_hub[ids[own].to_physical()], pl.col("node") != pl.col("partner"))
+        for own in (0, 1)
     )
     totals = (
         edges.group_by("node", "partner")
@@ -79,7 +103,7 @@ def top_share(pairs: pl.DataFrame, nodes: pl.DataFrame, fraction: float) -> pl.D
 
 
 def hubs(network: pl.DataFrame, nodes: pl.DataFrame, fraction: float) -> pl.DataFrame:
-    """The elements with the most contacts of either kind, beside the paper's count of predicted contacts alone."""
+    """The elements with the most contacts of any kind, beside the paper's count of predicted contacts alone."""
     predicted = degrees(network.filter(kind="mvm"), nodes).select("element", predicted_degree="degree")
     members = nodes.group_by("element").agg(enhancers="enhancer_id")
     return (

@@ -48,6 +48,18 @@ def test_overlapping_windows_are_one_element_with_one_contact():
     assert hubs.select("element", "enhancers").row(0) == ("chr1:9000-11600", ids[:3])
 
 
+def test_near_duplicates_that_split_a_contacts_probability_still_give_one_contact():
+    split, weak = [(0, 2, "mvm", 0.3), (1, 2, "mvm", 0.4)], [(0, 3, "mvm", 0.2), (1, 3, "mvm", 0.2)]
+    known = [(0, 4, "mvm", 0.6), (1, 4, "mvm", 0.4), (0, 5, "1v1", None), (1, 5, "mvm", 0.55)]
+    ids, pairs, nodes = study([10_000, 10_300, 30_000, 50_000, 70_000, 90_000], [*split, *weak, *known])
+    pairs = pairs.with_columns(distance=1, predicted=pl.col("probability") > 0.5)
+    found = network.contacts(pairs.drop("probability", "predicted"), pairs.filter(kind="mvm"), nodes, 0.5)
+    assert found.filter(kind="element").select("enhancer1", "enhancer2", pl.col("probability").round(2)).rows() == [
+        (ids[1], ids[2], 0.58)
+    ]
+    assert network.hubs(found, nodes, 0.1).select("degree", "predicted_degree").rows() == [(3, 2)]
+
+
 def test_windows_that_tile_a_chromosome_are_not_one_element():
     assert (
         network.nodes(enhancers_at(("chr1", at) for at in range(1000, 101_000, 500)), None)["element"].n_unique() == 10

@@ -74,7 +74,8 @@ class MvmPredictions(Pair):
     loops = dy.List(dy.String(), description="The loops that hold it, as `chr1:start1-end1|start2-end2`")
 
 
-class ContactNetwork(EnhancerPairs):
+class ContactNetwork(Pair):
+    kind = choice("Seen alone in a loop, predicted, or predicted for its two elements jointly", "1v1", "mvm", "element")
     probability = share("1 for a 1v1 pair, else the predicted probability")
 
 
@@ -91,7 +92,7 @@ class NetworkNodes(dy.Schema):
 
 class HubEnhancers(dy.Schema):
     enhancer_id = text("The element's enhancer with the most contacts", primary_key=True)
-    degree = whole("The other elements that it contacts, 1v1 or predicted", min=1)
+    degree = whole("The other elements that it contacts in `contact_network`", min=1)
     strength = real("Those contacts' summed probability, which breaks ties")
     predicted_degree = whole("The paper's degree, which counts predicted mvm contacts alone", min=0)
     element = text("The element, as in `network_nodes`")
