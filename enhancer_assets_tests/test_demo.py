@@ -174,8 +174,9 @@ def test_a_copy_scans_its_genome_and_sets_the_scan_aside_once_stale(demo, tmp_pa
         loaded
     )
     assert all((copy.root / "exports" / name).stat().st_size for name in loaded)
-    (copy.root / "exports/sim_heart.enhancers.bed").unlink()
+    (copy.root / "tables/genome_scan/sim_heart.parquet").write_text("damaged")
     cli("run", "--results", copy.root)
+    assert (copy.root / "outdated/exports/sim_heart.scores.bigWig").exists()
     assert "does not exist" in cli("query", "from genome_scan", "--results", copy.root, code=1).stderr
 
 
