@@ -1,5 +1,6 @@
 """DNA as small integers: A, C, G and T are 0 to 3, and any other letter is 4."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -49,7 +50,9 @@ class Fasta:
     """Uncompressed FASTA files with their indexes, which need not lie beside them."""
 
     def __init__(self, indexed: Sequence[tuple[Path, Path]]) -> None:
-        files = [pyfaidx.Fasta(path, indexname=str(index), as_raw=True, rebuild=False) for path, index in indexed]
+        # An index is kept under its FASTA's checksum, so it is right even if a copy has made it look older.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            files = [pyfaidx.Fasta(path, indexname=str(index), as_raw=True, rebuild=False) for path, index in indexed]
         self._records = {chromosome_name(name): file[name] for file in files for name in file.keys()}  # noqa: SIM118
         self.lengths = {name: len(record) for name, record in self._records.items()}
 
