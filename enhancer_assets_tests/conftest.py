@@ -4,12 +4,16 @@ import os
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
     os.environ.setdefault(variable, "1")
 
+import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from enhancer_assets_tests.studies import Results, building_in_process, cli, copy_small_study, write_small_study
+
+# Tests that were started in the background would pass their deafness to Ctrl-C on to the commands that they run.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

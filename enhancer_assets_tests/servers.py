@@ -38,9 +38,7 @@ def is_listening(port):
 def running(command, **options):
     """A process that is killed at the end, with all its children."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    # Tests that were started in the background would pass on their deafness to Ctrl-C.
-    hearing = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "start_new_session": True}
-    process = subprocess.Popen([str(part) for part in command], **quiet | hearing | options)
+    process = subprocess.Popen([str(part) for part in command], start_new_session=True, **quiet | options)
     try:
         yield process
     finally:

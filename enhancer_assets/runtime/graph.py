@@ -130,12 +130,12 @@ class StudyGraph:
     @cached_property
     def source_assets(self) -> list[dg.SourceAsset]:
         files = (sources.file_asset(kind, self.study, _definition(owners)) for kind, owners in self.files.items())
-        with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # nothing for users to act on
-            return [sources.study_asset(self.tasks), *files]
+        return [sources.study_asset(self.tasks), *files]
 
     @cached_property
     def dagster(self) -> AssetGraph:
-        return AssetGraph.from_assets([*self.source_assets, *self.assets])
+        with warnings.catch_warnings(action="ignore"):  # Dagster's own notices would pass for those of `open_results`
+            return AssetGraph.from_assets([*self.source_assets, *self.assets])
 
     @cached_property
     def upstream(self) -> dict[Task, list[Task]]:
