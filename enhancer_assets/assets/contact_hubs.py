@@ -83,7 +83,7 @@ def experiment_scores(enhancers: pl.DataFrame, experiment_files: ExperimentFiles
     return activity.experiment_scores(enhancers, chain(*experiment_files.read()))
 
 
-@table_asset(tables.EnhancerActivity)
+@table_asset(tables.EnhancerActivity, follows=experiment_scores)
 def enhancer_activity(enhancers: pl.DataFrame, experiment_scores: pl.DataFrame) -> pl.DataFrame:
     """One row per enhancer and kind of ChIP-seq: in how many of all the experiments it is active."""
     return activity.activity_counts(enhancers, experiment_scores)
@@ -95,6 +95,7 @@ def hub_activity(
     network_nodes: pl.DataFrame,
     contact_network: pl.DataFrame,
     enhancer_pairs: pl.DataFrame,
+    hub_enhancers: pl.DataFrame,
     experiment_scores: pl.DataFrame,
     cell_line_tracks: CellLineTracks,
     recipe: ContactRecipe,
@@ -105,7 +106,7 @@ def hub_activity(
     read = cell_line_tracks.read().values() if "tracks" in recipe.model.inputs else ()
     unread, rng = activity.unread_by_model(experiment_scores, read), seed.stream("hub_activity")
     return activity.group_activity(
-        enhancers, network_nodes, contact_network, enhancer_pairs, unread, hubs.hub_fraction, rng
+        enhancers, network_nodes, contact_network, enhancer_pairs, hub_enhancers, unread, hubs.hub_fraction, rng
     )
 
 

@@ -122,13 +122,15 @@ def group_activity(
     nodes: pl.DataFrame,
     contacts: pl.DataFrame,
     pairs: pl.DataFrame,
+    network_hubs: pl.DataFrame,
     experiments: pl.DataFrame,
     fraction: float,
     rng: np.random.Generator,
 ) -> pl.DataFrame:
     """The activity of the paper's hubs, which go by predicted contacts alone, and of the groups to compare."""
     hubs, candidate_hubs = (network.top_share(table.filter(kind="mvm"), nodes, fraction) for table in (contacts, pairs))
-    groups = comparison_groups(enhancers, nodes, hubs, candidate_hubs, rng)
+    no_hubs = nodes.join(network_hubs, on="element", how="anti")
+    groups = comparison_groups(enhancers, no_hubs, hubs, candidate_hubs, rng)
     return groups.join(activity_counts(enhancers, experiments), on="enhancer_id", maintain_order="left_right")
 
 

@@ -112,7 +112,6 @@ _SUMMARISED: dict[str, _OfTable] = {
     "validation_accuracy": _aurocs,
     "tissue_elements": _element_counts,
     "tissue_accuracy": _aurocs,
-    "gwas_seeds": _numbers({"seeds": _ROWS, "seeds in the LD panel": pl.col("panel_id").count()}),
     "ld_proxies": _numbers({"seed-proxy pairs": _ROWS, "distinct variants": _distinct("proxy")}),
     "gsnps": _snp_set("gSNPs", "enhancer probability"),
     "esnps": _snp_set("eSNPs", "enhancer probability"),
@@ -133,6 +132,7 @@ _SUMMARISED: dict[str, _OfTable] = {
 }
 _FINDING = _numbers({"passed": pl.col("passed").first().cast(pl.String), "finding": pl.col("finding").first()})
 _IN_UI_ALONE: dict[str, _OfTable] = {
+    "gwas_seeds": _numbers({"seeds": _ROWS, "seeds in the LD panel": pl.col("panel_id").count()}),
     "training_data": _FINDING,
     "seed_summary": _FINDING,
     "genes": _numbers({"genes": _ROWS, "chromosomes": _distinct("chrom")}),

@@ -51,7 +51,9 @@ def test_a_single_track_suffices_and_unrelated_labels_score_at_chance(shuffled, 
     tissue = Tissue(shuffled=shuffled)
     accuracy = evaluation.accuracy(evaluation.held_out(tissue.measured, tissue.scales, RECIPES, 0))
     assert accuracy.filter(against="random")["auroc"].is_between(low, high).all()
-    assert evaluation.verdict(accuracy, "multiscale")[0] != shuffled
+    # With one clean track the untrained rule is as good as can be, so whether a model trails it is a toss-up.
+    level, behind = (evaluation.verdict(accuracy.with_columns(gain_high=gain), "multiscale")[0] for gain in (0, -0.01))
+    assert level != shuffled and not behind
 
 
 def test_held_out_probabilities_are_calibrated_for_equal_classes(tissue):

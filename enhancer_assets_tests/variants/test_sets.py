@@ -108,7 +108,7 @@ def contact_evidence(counted):
         ]
     )
     one, other = enhancers["enhancer_id"]
-    tables = (loops, pl.DataFrame({"enhancer1": [one], "enhancer2": [other]}), pl.DataFrame({"enhancer_id": [one]}))
+    tables = (loops, pl.DataFrame({"enhancer1": [one], "enhancer2": [other]}), pl.DataFrame({"enhancers": [[one]]}))
     return ContactEvidence(enhancers, *(table.with_columns(cell_line=pl.lit("K562")) for table in tables), counted)
 
 
