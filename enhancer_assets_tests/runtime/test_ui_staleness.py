@@ -98,7 +98,7 @@ def test_the_ui_sends_its_steps_to_celery(study, tmp_path):
         table.unlink()
         run = study.ui.launch("__ASSET_JOB", "SimA", ["contacts"])
         with redis.Redis.from_url(broker) as queue:
-            wait_until(lambda: queue.llen("dagster"))
+            wait_until(lambda: queue.keys("dagster*"))  # a list for each priority
         assert not table.exists()
         with running([*COMMAND, "worker", *study.options]):
             assert study.ui.outcome(run) == "SUCCESS" and table.exists()
